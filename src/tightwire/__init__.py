@@ -70,6 +70,9 @@ from tightwire._message import Message, field
 from tightwire._protocol import Protocol, Unknown
 from tightwire._sealing import seal, unseal
 
+# The build reads this without importing the package, so it must stay a literal.
+__version__ = "0.1.0"
+
 __all__ = [
     "Align",
     "Alphabet",

@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
+from tightwire import __version__
 from tightwire._cli import check, decode, encode, explain, generate, layout, profile
 from tightwire._cli.command import BAD_DATA, BAD_USAGE, Command, UsageError, complain
 from tightwire._errors import Error, SchemaError
@@ -58,6 +59,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         description="Tools for protocols that are declared with Tightwire.",
         allow_abbrev=False,
     )
+    parser.add_argument("--version", action="version", version=f"tightwire {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in COMMANDS:
         own = commands.add_parser(
