@@ -3,6 +3,7 @@ using System;
 using System.Collections.Generic;
 using System.Linq;
 using System.Runtime.CompilerServices;
+using System.Runtime.ExceptionServices;
 using System.Threading;
 using System.Threading.Tasks;
 using Awkward;
@@ -179,6 +180,33 @@ internal static partial class Checks
             return cost;
         });
         Require(costs[1] < 5.5 * costs[0]);
+    }
+
+    public static void AValidStreamThrowsNothingWhereverItIsCut()
+    {
+        ToServer.IEvent[] events = { new Keywords { Default = "é" }, new Defaults(), Sample, Large(3), new Cat() };
+        byte[] data = ToServer.Encode(events), stream = Hello.Encode().Concat(data).ToArray();
+        int thrown = 0;
+        EventHandler<FirstChanceExceptionEventArgs> count = (_, _) => thrown++;
+        AppDomain.CurrentDomain.FirstChanceException += count;
+        for (int size = 1; size <= stream.Length; size++)
+        {
+            var parser = ToServer.Parser();
+            var read = new List<ToServer.IEvent>();
+            uint? version = null;
+            foreach (byte[] chunk in stream.Chunk(size))
+            {
+                parser.Feed(chunk);
+                while ((version ??= Hello.Receive(parser)) != null && parser.TryRead(out var next))
+                {
+                    read.Add(next);
+                }
+            }
+            parser.Close();
+            Require(ToServer.Encode(read).SequenceEqual(data));
+        }
+        AppDomain.CurrentDomain.FirstChanceException -= count;
+        Require(thrown == 0);
     }
 
     public static void AStreamGoesOnAfterItsHelloAndInAnotherProtocol()

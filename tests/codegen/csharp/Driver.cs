@@ -6,6 +6,8 @@
 //     new MODULE EXPORT            gives the defaults:  ok VALUE
 //     defaults MODULE EXPORT       encodes them:        ok BYTES
 //     check NAME                   runs it, in Checks:  ok
+//
+// Where exceptions are turned off a throw is fatal, so valid input fails here if it causes one.
 using System;
 using System.Collections;
 using System.Collections.Generic;
@@ -21,9 +23,14 @@ internal static class Driver
 
     private static void Main()
     {
+        int thrown = 0;
+        AppDomain.CurrentDomain.FirstChanceException += (_, _) => thrown++;
         while (Console.ReadLine() is string line)
         {
-            Console.WriteLine(Answer(line.Split(' ')).Trim());
+            thrown = 0;
+            string answer = Answer(line.Split(' ')).Trim();
+            bool isValid = answer.StartsWith("ok ") && !answer.Contains("refused");
+            Console.WriteLine(isValid && thrown > 0 ? $"caught {thrown} exceptions" : answer);
         }
     }
 

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from tightwire._codegen.csharp import conditions, storage, syntax
 from tightwire._codegen.csharp.constants import Constants
-from tightwire._codegen.csharp.naming import CODECS, Names
+from tightwire._codegen.csharp.naming import Names
 from tightwire._codegen.csharp.storage import length, number, strictness
 from tightwire._codegen.csharp.syntax import Call, block, call, real, string
 from tightwire._codegen.csharp.types import INTEGERS, Type, Types, is_class, never_null
@@ -56,7 +56,7 @@ class Codecs:
         if str(made.expression) not in self._statics:
             name = self._statics[str(made.expression)] = self._fresh(name)
             self._groups.append(_static("internal", name, made))
-        return f"{CODECS}.{self._statics[str(made.expression)]}"
+        return f"{self._names.codecs}.{self._statics[str(made.expression)]}"
 
     def schema(self, name: str, schema: n.Schema) -> str:
         made = new(
@@ -78,7 +78,7 @@ class Codecs:
             f"private static readonly {m.cls} {m.expression} = new();"
             for m in self._records.values()
         ]
-        return block(f"internal static class {CODECS}", first, *self._groups, *records)
+        return block(f"internal static class {self._names.codecs}", first, *self._groups, *records)
 
     def _fresh(self, name: str) -> str:
         name = syntax.lower_camel(name)
@@ -266,7 +266,7 @@ class Codecs:
                 statics += _static("private", codec, inner)
             for assignment in self._conditions.before(node, field):
                 writes.append(f"w.{assignment}")
-                reads.append(f"r.{assignment}")
+                reads.append(f"if (!r.IsDry) r.{assignment}")
             writes.append(f"w.Field({codec}, value.{member});")
             reads.append(f"value.{member} = r.Field({codec});")
             parts.append(f"Tw::KeyPart.Of({codec}, value.{member})")

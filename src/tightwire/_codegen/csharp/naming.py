@@ -3,15 +3,13 @@
 import unicodedata
 
 from tightwire._codegen import model
+from tightwire._codegen.csharp.syntax import KEYWORDS
 from tightwire._codegen.names import Namespace, pascal_case, receiver_name
 from tightwire._errors import SchemaError
 
-# The class that holds a module's codecs.
-CODECS = "TightwireCodecs"
-
 _OF_EVERY_OBJECT = "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString"
 _OF_EVERY_RECORD = "Clone Decode Deconstruct Encode EqualityContract PrintMembers"
-_TAKEN_FIELDS = frozenset([CODECS, *_OF_EVERY_OBJECT.split(), *_OF_EVERY_RECORD.split()])
+_TAKEN_FIELDS = frozenset([*_OF_EVERY_OBJECT.split(), *_OF_EVERY_RECORD.split()])
 # No member may have the name of its type. A record only reserves `Clone`, and has no such member.
 _TAKEN_TYPES = _TAKEN_FIELDS - {"Clone"} | {"System", "Tightwire"}
 _TAKEN_EXPORTS = ("Agree", "IEvent", "Parser", "Receive", "Unknown")
@@ -23,18 +21,19 @@ _AFTER_THE_FIRST = (*_LETTERS, "Nd", "Pc", "Mn", "Mc")
 class Names:
     """Raises `SchemaError` where two of Python's names would be one."""
 
-    def __init__(self, module: model.Module) -> None:
-        self.namespace = _claim(
-            Namespace("C#", _TAKEN_TYPES), pascal_case(module.name), module.name
-        )
-        self._types = Namespace("C#", _TAKEN_TYPES)
+    def __init__(self, module: model.Module, namespace: str | None = None) -> None:
+        self.module = _claim(Namespace("C#", _TAKEN_TYPES), pascal_case(module.name), module.name)
+        self.namespace = self.module if namespace is None else _checked_namespace(namespace)
+        # The class that holds the codecs. Modules may share a namespace, so each has its own.
+        self.codecs = f"Tightwire{self.module}Codecs"
+        self._types = Namespace("C#", _TAKEN_TYPES | {self.codecs})
         self.classes: dict[type, str] = {}
         # By class, then by Python's name.
         self.members: dict[type, dict[str, str]] = {}
         for enum in module.enums.values():
             self._add_class(enum, frozenset())
         for record in module.records.values():
-            self._add_class(record, _TAKEN_FIELDS | {_capitalized(record.name)})
+            self._add_class(record, _TAKEN_FIELDS | {self.codecs, _capitalized(record.name)})
         aliases = [codec for codec in module.codecs if codec.cls is None]
         exports: list[model.Export] = [*aliases, *module.protocols]
         self.exports: dict[str, str] = {}
@@ -63,6 +62,15 @@ class Names:
             name = pascal_case(member.name)
             name += "_" if name in taken else ""
             self.members[cls][member.name] = _claim(scope, name, f"{cls.__name__}.{member.name}")
+
+
+def _checked_namespace(namespace: str) -> str:
+    parts = namespace.split(".")
+    if parts[0] in ("System", "Tightwire"):
+        raise SchemaError(f"{parts[0]} has types of its own: choose another namespace")
+    for part in parts:
+        _claim(Namespace("C#", KEYWORDS), part, f"the namespace {namespace!r}")
+    return namespace
 
 
 def _capitalized(name: str) -> str:

@@ -48,8 +48,11 @@ namespace Tightwire.Internal
                 return (T)progress.Value!;
             }
             T value = Read(ref r, progress);
-            progress.Save(value, r.Position);
-            progress.IsFinished = true;
+            if (!r.IsDry)
+            {
+                progress.Save(value, r.Position);
+                progress.IsFinished = true;
+            }
             return value;
         }
     }

@@ -42,10 +42,15 @@ namespace Tightwire.Internal
             length.Close(ref w);
         }
 
-        private protected List<T> ReadList(ref Reader r, Progress? progress)
+        // Null once dry.
+        private protected List<T>? ReadList(ref Reader r, Progress? progress)
         {
             long start = r.Position;
             int count = length.ReadItems(ref r, itemBits);
+            if (r.IsDry)
+            {
+                return null;
+            }
             r.Enter();
             if (progress?.Value is List<T> items)
             {
@@ -59,7 +64,12 @@ namespace Tightwire.Internal
             {
                 while (length.HasMore(ref r, items.Count, count))
                 {
-                    items.Add(item.Read(ref r));
+                    T next = item.Read(ref r);
+                    if (r.IsDry)
+                    {
+                        return null;
+                    }
+                    items.Add(next);
                     progress?.Save(items, r.Position);
                 }
             }
@@ -78,7 +88,7 @@ namespace Tightwire.Internal
         internal ListCodec(Length length, Codec<T> item, long itemBits) : base(length, item, itemBits) { }
 
         private protected override List<T> Read(ref Reader r, Progress? progress) =>
-            ReadList(ref r, progress);
+            ReadList(ref r, progress)!;
     }
 
     // Python's tuple of any length, which may be a key.
@@ -96,7 +106,7 @@ namespace Tightwire.Internal
             value == null ? "None" : Repr.Tuple(value.Select(item.Show));
 
         private protected override T[] Read(ref Reader r, Progress? progress) =>
-            ReadList(ref r, progress).ToArray();
+            ReadList(ref r, progress)?.ToArray()!;
     }
 
     internal sealed class DictionaryCodec<TKey, TValue> : ResumableCodec<Dictionary<TKey, TValue>>
@@ -143,6 +153,10 @@ namespace Tightwire.Internal
         {
             long start = r.Position;
             int count = length.ReadItems(ref r, entryBits);
+            if (r.IsDry)
+            {
+                return null!;
+            }
             r.Enter();
             if (progress?.Value is Dictionary<TKey, TValue> entries)
             {
@@ -155,6 +169,10 @@ namespace Tightwire.Internal
             while (length.HasMore(ref r, entries.Count, count))
             {
                 ReadEntry(ref r, entries);
+                if (r.IsDry)
+                {
+                    return null!;
+                }
                 progress?.Save(entries, r.Position);
             }
             r.Depth--;
@@ -171,7 +189,8 @@ namespace Tightwire.Internal
             {
                 key = keys.Read(ref r);
                 hasKey = true;
-                if (!entries.TryAdd(key, values.Read(ref r)))
+                TValue value = r.IsDry ? default! : values.Read(ref r);
+                if (!r.IsDry && !entries.TryAdd(key, value))
                 {
                     throw r.Reject(start, $"the key {keys.Show(key)} comes twice");
                 }

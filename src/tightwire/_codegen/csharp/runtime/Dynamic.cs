@@ -125,6 +125,10 @@ namespace Tightwire.Internal
         {
             long start = r.Position;
             var tag = (Tag)Take(ref r, start, TagBits);
+            if (r.IsDry)
+            {
+                return null;
+            }
             switch (tag)
             {
                 case Tag.None:
@@ -147,10 +151,17 @@ namespace Tightwire.Internal
                     return Ieee.FromPattern(Take(ref r, start, 64));
                 case Tag.Text:
                     string spelled = text.Read(ref r);
-                    r.Strings!.Add(spelled);
+                    if (!r.IsDry)
+                    {
+                        r.Strings!.Add(spelled);
+                    }
                     return spelled;
                 case Tag.Reference:
                     ulong index = unchecked((ulong)size.Read(ref r));
+                    if (r.IsDry)
+                    {
+                        return null;
+                    }
                     int count = r.Strings!.Count;
                     return index < (ulong)count
                         ? r.Strings[(int)index]
@@ -169,7 +180,7 @@ namespace Tightwire.Internal
         private static void Put(ref Writer w, Tag tag) => w.PutWord((ulong)tag, TagBits);
 
         private static ulong Take(ref Reader r, long start, int bits) =>
-            r.Left >= bits ? r.TakeBits(bits) : throw r.RunShort(start, bits, "the value");
+            r.Has(bits, start) ? r.TakeBits(bits) : 0;
 
         // C# can keep 1, 1L and 1.0 apart in one dictionary, but Python cannot.
         private static Dictionary<object, object?> Distinct(IDictionary entries)

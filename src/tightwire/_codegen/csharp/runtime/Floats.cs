@@ -152,7 +152,10 @@ namespace Tightwire.Internal
         internal override double Read(ref Reader r)
         {
             long start = r.Position;
-            r.Require(bits);
+            if (!r.Has(bits, start))
+            {
+                return 0;
+            }
             double real = bits switch
             {
                 80 => ReadExtended(ref r)

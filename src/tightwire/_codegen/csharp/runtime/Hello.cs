@@ -106,6 +106,10 @@ namespace Tightwire.Internal
             {
                 long start = r.Position, least = 0;
                 Offer offer = inner.Read(ref r);
+                if (r.IsDry)
+                {
+                    return offer;
+                }
                 foreach ((uint version, _) in offer.Layouts)
                 {
                     least = version >= least && version <= offer.Newest

@@ -45,7 +45,11 @@ namespace Tightwire.Internal
             number.Write(ref w, number.Allows(whole) ? whole : Clamp(value));
         }
 
-        internal override T Read(ref Reader r) => fromNumber(number.Read(ref r));
+        internal override T Read(ref Reader r)
+        {
+            long whole = number.Read(ref r);
+            return r.IsDry ? default : fromNumber(whole);
+        }
 
         private long Clamp(T value)
         {
@@ -101,7 +105,7 @@ namespace Tightwire.Internal
         internal override bool Read(ref Reader r)
         {
             long start = r.Position, whole = number.ReadAny(ref r);
-            if (!number.Allows(whole))
+            if (!number.Allows(whole) && !r.IsDry)
             {
                 throw r.Reject(start, $"{number.Arrived(whole)} is not a bool, which is 0 or 1");
             }
@@ -146,6 +150,10 @@ namespace Tightwire.Internal
         internal override T Read(ref Reader r)
         {
             long start = r.Position, whole = number.ReadAny(ref r);
+            if (r.IsDry)
+            {
+                return default;
+            }
             if (!Allows(whole))
             {
                 throw isOpen
@@ -192,6 +200,10 @@ namespace Tightwire.Internal
         internal override T Read(ref Reader r)
         {
             long start = r.Position, bits = number.ReadAny(ref r);
+            if (r.IsDry)
+            {
+                return default;
+            }
             return (bits & ~mask) == 0 ? fromNumber(bits) : throw r.Reject(start, Stray(bits));
         }
 
@@ -255,7 +267,9 @@ namespace Tightwire.Internal
             int index = Array.IndexOf(numbers, whole);
             if (index < 0)
             {
-                throw r.Reject(start, $"{number.Arrived(whole)} does not stand for one of {Choices}");
+                return r.IsDry
+                    ? default!
+                    : throw r.Reject(start, $"{number.Arrived(whole)} does not stand for one of {Choices}");
             }
             T value = choices[index].Value;
             return !IsValue && value is byte[] bytes ? (T)bytes.Clone() : value;

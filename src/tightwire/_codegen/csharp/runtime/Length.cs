@@ -55,7 +55,7 @@ namespace Tightwire.Internal
 
         internal void CheckArrived(ref Reader r, long start, long length)
         {
-            if (length < least || length > Most)
+            if ((length < least || length > Most) && !r.IsDry)
             {
                 throw r.Reject(start, Breach(length));
             }
@@ -88,7 +88,7 @@ namespace Tightwire.Internal
         }
 
         // A count of items that take `itemBits` or more, and that what is left could hold. Up to
-        // the end it is as many as could fit.
+        // the end it is as many as could fit, and once dry it is none.
         internal int Read(ref Reader r, long itemBits)
         {
             long start = r.Position;
@@ -101,10 +101,14 @@ namespace Tightwire.Internal
                     : throw r.Reject(start, $"{sibling} is {Repr.Of(r.Count)}, which cannot be a length"),
                 _ => (ulong)(r.Left / itemBits),
             };
+            if (r.IsDry)
+            {
+                return 0;
+            }
             if (itemBits != 0 && count > (ulong)(r.Left / itemBits))
             {
                 BigInteger bits = new BigInteger(count) * itemBits;
-                throw r.Truncate(
+                return r.Await(bits) ? 0 : throw r.Truncate(
                     start, bits, $"a length of {count} needs at least {bits} bits, with {r.Left} left");
             }
             return count <= int.MaxValue

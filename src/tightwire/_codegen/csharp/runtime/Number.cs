@@ -105,7 +105,7 @@ namespace Tightwire.Internal
         internal long Read(ref Reader r, string what = "")
         {
             long start = r.Position, number = ReadAny(ref r);
-            return Allows(number) ? number : throw Outside(ref r, start, number, what);
+            return Allows(number) || r.IsDry ? number : throw Outside(ref r, start, number, what);
         }
 
         internal DecodeException Outside(ref Reader r, long start, long number, string what = "") =>
@@ -162,8 +162,7 @@ namespace Tightwire.Internal
             switch (code)
             {
                 case Code.Fixed:
-                    r.Require(Width);
-                    ulong stored = r.TakeBits(Width);
+                    ulong stored = r.Has(Width, r.Position) ? r.TakeBits(Width) : 0;
                     return FromCode(FlipUnderSign(swapped ? Bits.Swap(stored, Width) : stored));
                 case Code.MetaSize:
                     return FromCode(ReadMetaSize(ref r));
@@ -188,7 +187,7 @@ namespace Tightwire.Internal
                 {
                     throw r.Reject(start, "the varint goes past 64 bits");
                 }
-                if (group == 0 && shift != 0 && strict)
+                if (group == 0 && shift != 0 && strict && !r.IsDry)
                 {
                     throw r.Reject(start, "the varint is longer than its value needs");
                 }
@@ -221,14 +220,18 @@ namespace Tightwire.Internal
             const string Rest = "the rest of the meta size";
             long start = r.Position;
             int width = 0;
-            while ((r.Left > 0 ? r.TakeWord(1) : throw r.RunShort(start, width + 1, Rest)) == 0)
+            while ((r.Left > 0 || r.Has(width + 1, start, Rest)) && r.TakeWord(1) == 0)
             {
                 if (++width > 64)
                 {
                     throw r.Reject(start, "the meta size goes past 64 bits");
                 }
             }
-            ulong size = r.Left >= width ? r.TakeBits(width) : throw r.RunShort(start, width, Rest);
+            if (r.IsDry || !r.Has(width, start, Rest))
+            {
+                return 0;
+            }
+            ulong size = r.TakeBits(width);
             if (strict && Bits.Width(size) != width)
             {
                 throw r.Reject(start, "the meta size is longer than its value needs");
@@ -237,6 +240,6 @@ namespace Tightwire.Internal
         }
 
         private static ulong NextByte(ref Reader r, long start, string what) =>
-            r.Left >= 8 ? r.TakeWord(8) : throw r.RunShort(start, 8, what);
+            r.Has(8, start, what) ? r.TakeWord(8) : 0;
     }
 }

@@ -110,16 +110,20 @@ namespace Tightwire.Internal
             }
             try
             {
-                TEvent next = Read(protocol, ref start, checkpoint);
+                Reader r = ReaderAt(start);
+                (r.MostAwaited, r.Checkpoint) = (8L * maxBytes, checkpoint);
+                checkpoint?.Rewind();
+                TEvent next = Read(protocol, ref r);
+                if (r.IsDry)
+                {
+                    // Most events are cut once at most, so progress is kept only after two attempts.
+                    checkpoint ??= neededBits == 0 ? null : new Checkpoint();
+                    neededBits = r.Awaited;
+                    return null;
+                }
+                start += (int)(r.Position >> 3);
                 attempted = null;
                 return next;
-            }
-            catch (TruncatedException error)
-            {
-                // Most events arrive whole, so progress is kept only from the second attempt on.
-                checkpoint ??= new Checkpoint();
-                neededBits = error.Needed;
-                return null;
             }
             catch (DecodeException error)
             {
@@ -133,24 +137,21 @@ namespace Tightwire.Internal
         {
             for (int at = start; at < start + Unread;)
             {
-                Read(protocol, ref at, null);
+                Reader r = ReaderAt(at);
+                Read(protocol, ref r);
+                at += (int)(r.Position >> 3);
             }
         }
 
-        private TEvent Read<TEvent>(Protocol<TEvent> protocol, ref int at, Checkpoint? progress)
+        // Positions count from the event's start, so a checkpoint outlives a move of the buffer.
+        private Reader ReaderAt(int at) => new Reader(storage.AsSpan(at, Math.Min(stop - at, maxBytes)), false);
+
+        private TEvent Read<TEvent>(Protocol<TEvent> protocol, ref Reader r)
             where TEvent : class
         {
-            // Positions count from the event's start, so a checkpoint outlives a move of the buffer.
-            var r = new Reader(storage.AsSpan(at, Math.Min(stop - at, maxBytes)), false)
-            {
-                Checkpoint = progress,
-            };
-            progress?.Rewind();
             try
             {
-                TEvent next = protocol.Read(ref r);
-                at += (int)(r.Position >> 3);
-                return next;
+                return protocol.Read(ref r);
             }
             catch (TruncatedException error) when (error.Needed > 8L * maxBytes)
             {

@@ -103,10 +103,14 @@ namespace Tightwire.Internal
             r.MsbFirst = msbFirst;
             if (size == null)
             {
-                return ReadEvent(ref r, ReadId(ref r)!);
+                return ReadId(ref r) is Kind known ? ReadEvent(ref r, known) : null!;
             }
             long start = r.Position;
             Reader contents = Sized.Open(ref r, size);
+            if (r.IsDry)
+            {
+                return null!;
+            }
             Reader atId = contents;
             return ReadId(ref contents) is Kind kind
                 ? ReadEvent(ref contents, kind)
@@ -182,7 +186,7 @@ namespace Tightwire.Internal
             }
         }
 
-        // Null for an id that is unknown, if there is a size by which to pass it.
+        // Null once dry, and for an id that is unknown if there is a size by which to pass it.
         private Kind? ReadId(ref Reader r)
         {
             Reader atId = r;
@@ -190,6 +194,10 @@ namespace Tightwire.Internal
             while (branch is { Kind: null })
             {
                 branch.Next.TryGetValue(ids.ReadAny(ref r), out branch);
+                if (r.IsDry)
+                {
+                    return null;
+                }
             }
             if (branch == null && size == null)
             {

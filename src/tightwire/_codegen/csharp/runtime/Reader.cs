@@ -9,6 +9,10 @@ namespace Tightwire.Internal
     using System.Runtime.CompilerServices;
 
     // A bounded view of bits.
+    //
+    // A stream that ends inside an event is no error, and a throw is slow, or fatal where exceptions
+    // are turned off. So the reader runs dry instead. From then on each codec returns at once, with
+    // a value that means nothing: it must not be checked, kept or looked into.
     internal ref struct Reader
     {
         // More bits than any buffer holds, yet few enough to add to a position.
@@ -29,6 +33,10 @@ namespace Tightwire.Internal
 
         // Only when reading a stream.
         internal Checkpoint? Checkpoint;
+        internal long MostAwaited;
+
+        // Once dry: no attempt can get further with fewer bits than this.
+        internal long Awaited;
 
         private readonly ReadOnlySpan<byte> data;
 
@@ -48,6 +56,8 @@ namespace Tightwire.Internal
 
         internal readonly long Left => End - Position;
 
+        internal readonly bool IsDry => Awaited != 0;
+
         // The bytes from `start`, which is on a byte boundary, up to the position.
         internal readonly ReadOnlySpan<byte> Since(long start) =>
             data.Slice((int)(start >> 3), (int)((Position - start) >> 3));
@@ -55,18 +65,24 @@ namespace Tightwire.Internal
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal T Field<T>(Codec<T> codec)
         {
-            T value = codec.Read(ref this);
+            T value = IsDry ? default! : codec.Read(ref this);
             FieldIndex++;
             return value;
         }
 
+        // Whether `what`, which began at `start`, has its next `bits`. If not, it runs dry or throws.
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        internal readonly void Require(int bits)
+        internal bool Has(int bits, long start, string what = "the value") =>
+            Left >= bits || (Await(bits) ? false : throw RunShort(start, bits, what));
+
+        // Runs dry, unless `bits` more than have been read cannot be waited for.
+        internal bool Await(BigInteger bits)
         {
-            if (Left < bits)
+            if (!IsDry && bits <= MostAwaited - Position)
             {
-                throw RunShort(Position, bits, "the value");
+                (Awaited, End) = (Position + (long)bits, Position);
             }
+            return IsDry;
         }
 
         // Reads up to Bits.InWord bits that are known to be there.
@@ -157,7 +173,7 @@ namespace Tightwire.Internal
 
         internal void SetOrder(bool msbFirst)
         {
-            if (MsbFirst != msbFirst && (Position & 7) != 0)
+            if (MsbFirst != msbFirst && (Position & 7) != 0 && !IsDry)
             {
                 throw Reject(Position, Bits.Reordering(Position));
             }
@@ -167,10 +183,6 @@ namespace Tightwire.Internal
         internal readonly DecodeException Reject(long start, string reason) =>
             new DecodeException(reason, origin + start);
 
-        // `what`, which began at `start`, needs `bits` more than have been read.
-        internal readonly DecodeException RunShort(long start, int bits, string what) =>
-            Truncate(start, bits, $"{what} needs {bits} bit{(bits == 1 ? "" : "s")}, with {Left} left");
-
         internal readonly DecodeException Truncate(long start, BigInteger bits, string reason)
         {
             long needed = Position + (long)BigInteger.Min(bits, MostNeeded);
@@ -178,6 +190,9 @@ namespace Tightwire.Internal
                 ? Reject(start, $"{reason} in the size that was declared")
                 : new TruncatedException(reason, start, needed);
         }
+
+        private readonly DecodeException RunShort(long start, int bits, string what) =>
+            Truncate(start, bits, $"{what} needs {bits} bit{(bits == 1 ? "" : "s")}, with {Left} left");
 
         private readonly ulong LoadTail(int at)
         {

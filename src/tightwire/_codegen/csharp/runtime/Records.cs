@@ -155,6 +155,10 @@ namespace Tightwire.Internal
         internal override T Read(ref Reader r)
         {
             long start = r.Position, id = number.ReadAny(ref r);
+            if (r.IsDry)
+            {
+                return null!;
+            }
             if (!byId.TryGetValue(id, out Codec<T>? variant))
             {
                 string known = string.Join(", ", byId.Keys.Select(number.Arrived));

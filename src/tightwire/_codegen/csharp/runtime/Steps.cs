@@ -19,7 +19,7 @@ namespace Tightwire.Internal
         internal sealed override double Read(ref Reader r)
         {
             long start = r.Position, steps = number.ReadAny(ref r);
-            return number.Allows(steps) ? FromSteps(steps) : throw Reject(ref r, start, steps);
+            return number.Allows(steps) || r.IsDry ? FromSteps(steps) : throw Reject(ref r, start, steps);
         }
 
         // The order of the operations is part of the format. Math.Round would take halves to even.
@@ -133,7 +133,10 @@ namespace Tightwire.Internal
         internal override (double X, double Y, double Z, double W) Read(ref Reader r)
         {
             long start = r.Position;
-            r.Require(2 + 3 * part.Width);
+            if (!r.Has(2 + 3 * part.Width, start))
+            {
+                return default;
+            }
             int largest = (int)r.TakeWord(2);
             Span<double> parts = stackalloc double[4];
             double squares = 0;

@@ -51,7 +51,7 @@ namespace Tightwire.Internal
                 return r.TakeBytes(length.Read(ref r, 8 * countedBytes) * countedBytes);
             }
             ReadOnlySpan<byte> contents = r.TakeBytes(FindTerminator(ref r, progress));
-            r.Position += 8 * unitBytes;
+            r.Position += r.IsDry ? 0 : 8 * unitBytes;
             return contents;
         }
 
@@ -92,7 +92,7 @@ namespace Tightwire.Internal
                 throw r.Reject(r.Position, $"it does not end within the MaxLen of {length.Most}");
             }
             progress?.Save(null, ahead.Position);
-            throw r.Truncate(
+            return r.Await(r.Left + 1) ? 0 : throw r.Truncate(
                 r.Position, r.Left + 1, $"the byte {length.Given} that ends it is not among the {left} left");
         }
     }
@@ -152,6 +152,10 @@ namespace Tightwire.Internal
         {
             long start = r.Position;
             ReadOnlySpan<byte> contents = ReadContents(ref r, progress);
+            if (r.IsDry)
+            {
+                return "";
+            }
             int used = length.Extent == Extent.Exactly ? FindUnit(contents, 0) : -1;
             if (used >= 0)
             {

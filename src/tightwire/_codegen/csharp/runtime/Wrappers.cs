@@ -3,6 +3,7 @@
 namespace Tightwire.Internal
 {
     using System;
+    using System.Numerics;
 
     // Places a value, and leaves the rest to the codec inside.
     internal abstract class WrapperCodec<T> : Codec<T>
@@ -45,7 +46,7 @@ namespace Tightwire.Internal
             }
         }
 
-        internal override T Read(ref Reader r) => flag.Read(ref r) ? inner.Read(ref r) : default!;
+        internal override T Read(ref Reader r) => flag.Read(ref r) && !r.IsDry ? inner.Read(ref r) : default!;
     }
 
     // An earlier field says whether the value is there.
@@ -174,12 +175,16 @@ namespace Tightwire.Internal
         {
             long start = r.Position;
             ulong count = unchecked((ulong)size.Read(ref r, "a size of "));
+            if (r.IsDry)
+            {
+                return default;
+            }
             if (count > (ulong)(r.Left >> 3))
             {
-                throw r.Truncate(
-                    start,
-                    8 * new System.Numerics.BigInteger(count),
-                    $"its size is {count} bytes, with {r.Left >> 3} left");
+                BigInteger bits = 8 * new BigInteger(count);
+                return r.Await(bits)
+                    ? default
+                    : throw r.Truncate(start, bits, $"its size is {count} bytes, with {r.Left >> 3} left");
             }
             return r.TakePacket((int)count);
         }
@@ -223,6 +228,10 @@ namespace Tightwire.Internal
         private protected override T Read(ref Reader r, Progress? progress)
         {
             Reader contents = Sized.Open(ref r, size);
+            if (r.IsDry)
+            {
+                return default!;
+            }
             T value = inner.Read(ref contents);
             Sized.Close(ref contents, strict);
             return value;
