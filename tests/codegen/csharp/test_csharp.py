@@ -151,6 +151,19 @@ def test_dotnet_build_gives_no_warning_for_unity_or_dotnet_8(dotnet, tmp_path):
     assert " 0 Warning(s)" in dotnet.run("build", tmp_path, *options)
 
 
+def test_modules_share_a_namespace_among_a_users_own_names(dotnet, declare, tmp_path):
+    game = declare("class Chat(tw.Message, id=9): ...\nlobby = tw.Protocol(Chat, size=tw.u8)")
+    files = csharp.generate(discover.describe(awkward), "Studio.Net")
+    files |= csharp.generate(game, "Studio.Net")
+    files["User.cs"] = """
+        class Game { }
+        class List<T> { }
+        class Dictionary<K, V> { }
+        namespace Studio.System { class Save { } }
+        namespace Studio.Tightwire { class Glue { } }"""
+    dotnet.library(output.write_files(tmp_path, files), tmp_path / "Client.dll")
+
+
 def test_runtime_is_formatted(dotnet):
     runtime = Path(csharp.__file__).with_name("runtime")
     dotnet.run("format", "whitespace", runtime, "--folder", "--verify-no-changes")

@@ -10,6 +10,7 @@ import pytest
 import tightwire as tw
 from tests.codegen.csharp import awkward
 from tightwire._codegen import csharp, discover
+from tightwire._codegen.csharp import project
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,48 @@ from tightwire._codegen import csharp, discover
 def test_what_csharp_cannot_name_or_hold_is_a_clear_error(declare, source, message):
     with pytest.raises(tw.SchemaError, match=message):
         csharp.generate(declare(source))
+
+
+@pytest.mark.parametrize(
+    "namespace",
+    [
+        "",
+        "A.",
+        "A..B",
+        "1st",
+        "A.class",
+        "A B",
+        "A{}//",
+        "A\n",
+        "col\xb7l",
+        "Tightwire",
+        "System.A",
+    ],
+)
+def test_namespace_must_be_a_free_name(declare, namespace):
+    with pytest.raises(tw.SchemaError, match="namespace"):
+        csharp.generate(declare("class M(tw.Message): ..."), namespace)
+
+
+@pytest.mark.parametrize("marker", ["Client.csproj", "ProjectSettings"])
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("using UnityEngine;\npublic class Game : MonoBehaviour { }", "GameNet"),
+        ("namespace A { class B { } }\n// namespace C;\nrecord struct Game(int A);", "GameNet"),
+        ("namespace A { class Game { } }", "Game"),
+        ("namespace A.B;\nclass Game { }", "Game"),
+        ('class A { string b = "}"; class Game { } }', "Game"),
+        ("/* class Game */ class GameOver { } class Game<T> { } // class Game", "Game"),
+    ],
+)
+def test_default_namespace_moves_only_for_a_type_that_it_would_collide_with(
+    tmp_path, marker, source, expected
+):
+    (tmp_path / marker).mkdir()
+    (tmp_path / "Assets" / "Scripts").mkdir(parents=True)
+    (tmp_path / "Assets" / "Scripts" / "Main.cs").write_text(source)
+    assert project.free_namespace("Game", tmp_path / "Assets" / "Net") == expected
 
 
 def test_module_may_not_take_the_runtimes_name(declare):

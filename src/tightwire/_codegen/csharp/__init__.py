@@ -1,9 +1,10 @@
 """Generates C# 9 for netstandard2.1: a file for the module, and the runtime that it calls."""
 
 from importlib import resources
+from pathlib import Path
 
 from tightwire._codegen import model
-from tightwire._codegen.csharp import declarations, exports, syntax
+from tightwire._codegen.csharp import declarations, exports, project, syntax
 from tightwire._codegen.csharp.codecs import Codecs
 from tightwire._codegen.csharp.initializers import require_finite_defaults
 from tightwire._codegen.csharp.naming import Names
@@ -28,6 +29,16 @@ def generate(module: model.Module, namespace: str | None = None) -> dict[str, st
     require_finite_defaults(module)
     names = Names(module, namespace)
     return {f"{names.module}.cs": _module_file(module, names), "Tightwire.cs": _runtime_file()}
+
+
+def files_for(
+    module: model.Module, directory: Path, namespace: str | None = None
+) -> dict[str, str]:
+    name = Names(module).module
+    if namespace is None:
+        namespace = project.free_namespace(name, directory)
+    files = generate(module, namespace)
+    return {project.free_file(name, directory): files.pop(f"{name}.cs"), **files}
 
 
 def _runtime_file() -> str:
