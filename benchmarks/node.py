@@ -27,18 +27,24 @@ def compile_modules(
         "compilerOptions": {"noEmit": False},
         "include": ["."],
     }
-    files = {"package.json": '{"type": "module"}', "tsconfig.json": json.dumps(settings)}
+    write_modules(folder, modules, {"tsconfig.json": json.dumps(settings), **(others or {})})
+    run_node(folder, TSC)
+
+
+def write_modules(
+    folder: Path, modules: Iterable[model.Module], others: Mapping[str, str] | None = None
+) -> None:
+    files = {"package.json": '{"type": "module"}'}
     for module in modules:
         files |= typescript.generate(module)
     for name, text in (files | dict(others or {})).items():
         (folder / name).write_text(text, encoding="utf-8")
-    run_node(folder, TSC)
 
 
-def run_node(folder: Path, *arguments: str | Path, input: str = "") -> str:
+def run_node(folder: Path, *arguments: str | Path, input: str = "", node: str = "node") -> str:
     """Returns what it prints. Raises `RuntimeError`, with all of its output, if it fails."""
     done = subprocess.run(
-        ["node", *arguments], cwd=folder, input=input, capture_output=True, encoding="utf-8"
+        [node, *arguments], cwd=folder, input=input, capture_output=True, encoding="utf-8"
     )
     if done.returncode:
         raise RuntimeError(done.stdout + done.stderr)

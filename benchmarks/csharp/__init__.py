@@ -10,7 +10,7 @@ from benchmarks.csharp import dotnet
 from benchmarks.harness import ROUNDS, Bench
 from benchmarks.messages import world
 from benchmarks.results import Comparison, Score, Table, Target, figure, verdict
-from tightwire._codegen import discover, generate, output
+from tightwire._codegen import csharp, discover, output
 
 
 def run(bench: Bench) -> Iterator[Comparison | Table]:
@@ -21,7 +21,7 @@ def run(bench: Bench) -> Iterator[Comparison | Table]:
     packets = [tw.encode(world.as_message(each)).hex() for each in bench.draw(world.sample, 32)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        sources = output.write_files(folder, generate("csharp", discover.describe(world, "game")))
+        sources = output.write_files(folder, csharp.generate(discover.describe(world, "game")))
         library = sdk.library(sources, folder / "Game.dll")
         program = sdk.program([Path(__file__).with_name("Race.cs")], library, with_json=True)
         results = json.loads(

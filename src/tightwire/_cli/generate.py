@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tightwire import _codegen
-from tightwire._cli.command import BAD_DATA, Command, complain
+from tightwire._cli.command import BAD_DATA, Command, UsageError, complain
 from tightwire._cli.targets import load_module
 from tightwire._codegen import discover, output
 from tightwire._printing import printable
@@ -19,13 +19,18 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check", action="store_true", help="write nothing, and exit with 1 if a file is stale"
     )
+    parser.add_argument("--namespace", metavar="NAME", help="for C#, such as MyGame.Net")
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    options = {} if arguments.namespace is None else {"namespace": arguments.namespace}
+    if options and arguments.language != "csharp":
+        raise UsageError("--namespace is for C# only")
     module = discover.describe(load_module(arguments.source))
-    files = _codegen.generate(arguments.language, module)
+    files = _codegen.files_for(arguments.language, module, arguments.output, **options)
     if arguments.check:
-        stale = output.stale_files(arguments.output, files)
+        # A project that compiles in place may keep every .js file out of its repository.
+        stale = [p for p in output.stale_files(arguments.output, files) if p.suffix != ".js"]
         for path in stale:
             state = "out of date" if path.exists() else "missing"
             complain(f"{path} is {state}: run the same command without --check")

@@ -1,11 +1,12 @@
-// Answers the requests of ../interop.py, from the compiled modules in the current folder.
+// Answers the requests of ../interop.py, from the modules in the current folder whose extension
+// is the argument.
 // Each line of input is a JSON array: the request, and the source of the job's value or null.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { inspect, isDeepStrictEqual } from "node:util";
 
-const load = (name) => import(pathToFileURL(`${name}.js`));
+const load = (name) => import(pathToFileURL(`${name}${process.argv[2]}`));
 const tw = await load("tightwire");
 
 const bytes = (hex) => new Uint8Array(Buffer.from(hex === "-" ? "" : hex, "hex"));

@@ -11,6 +11,7 @@ from tests.codegen.typescript.spelling import spell, spell_events
 
 pytestmark = pytest.mark.usefixtures("toolchain")
 DRIVER = Path(__file__).with_name("driver.js")
+BATCHES = "conformance", "random_schemas", "edges", "any_values", "hellos", "snapshots"
 
 
 def source_of_value(job, modules):
@@ -24,22 +25,25 @@ def source_of_value(job, modules):
     return spell(next(each for each in module.codecs if each.name == name).schema.node, job.value)
 
 
-def check(batch, folder):
-    node.compile_modules(folder, batch.modules)
+def check(batch, folder, stripping_node=None):
+    (node.write_modules if stripping_node else node.compile_modules)(folder, batch.modules)
     modules = {module.name: module for module in batch.modules}
     # No expression gives a Map with a key of -0. Such values are still decoded and encoded again.
     jobs = batch.jobs + [job for job in batch.encodings if "-0.0: " not in repr(job.value)]
     lines = [json.dumps([job.request, source_of_value(job, modules)]) for job in jobs]
-    interop.assert_agreement(
-        jobs, json.loads(node.run_node(folder, DRIVER, input="\n".join(lines)))
-    )
+    program, extension = (stripping_node, ".ts") if stripping_node else ("node", ".js")
+    answers = node.run_node(folder, DRIVER, extension, input="\n".join(lines), node=program)
+    interop.assert_agreement(jobs, json.loads(answers))
 
 
-@pytest.mark.parametrize(
-    "batch", ["conformance", "random_schemas", "edges", "any_values", "hellos", "snapshots"]
-)
+@pytest.mark.parametrize("batch", BATCHES)
 def test_it_agrees_with_python(batch, tmp_path):
     check(getattr(interop, batch)(), tmp_path)
+
+
+@pytest.mark.parametrize("batch", BATCHES)
+def test_it_agrees_with_python_when_node_strips_its_types(batch, stripping_node, tmp_path):
+    check(getattr(interop, batch)(), tmp_path, stripping_node)
 
 
 def test_it_receives_every_snapshot_of_the_recorded_games(shared, tmp_path):

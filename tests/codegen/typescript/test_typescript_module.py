@@ -1,69 +1,14 @@
 """The generated module as its user meets it. Each script is compiled strictly, then run."""
 
 import re
-import sys
 import textwrap
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import tightwire as tw
 from benchmarks import node
-from tests.chromium import open_tab, wait_for
+from tests.codegen.typescript.samples import CHECKS, GAME
 from tightwire._codegen import typescript
-
-CHECKS = """
-import * as game from "./game.js";
-import * as tw from "./tightwire.js";
-
-function spell(value: unknown): string {
-  return JSON.stringify(value, (_, each) => {
-    if (each instanceof Map) return { map: [...each] };
-    return typeof each === "bigint" ? `${each}n` : each instanceof Uint8Array ? [...each] : each;
-  });
-}
-
-export function same(actual: unknown, expected: unknown): void {
-  const [got, wanted] = [spell(actual), spell(expected)];
-  if (got !== wanted) throw new Error(`${got}, not ${wanted}`);
-}
-
-export function fails(action: () => unknown, start: string): void {
-  try {
-    action();
-  } catch (error) {
-    if (error instanceof tw.TightwireError && `${error}`.startsWith(start)) return;
-    throw error;
-  }
-  throw new Error(`no error: ${start}`);
-}
-"""
-
-GAME = """
-    Buttons = enum.Flag("Buttons", "UP DOWN FIRE")
-
-    class Spot(NamedTuple):
-        x: Annotated[float, tw.Range(-512, 512, step=0.01)]
-        y: tw.f32 = 0.5
-
-    class Login(tw.Message, id=1):
-        user_name: str
-        token: tw.u64 = 2**64 - 1
-
-    class Move(tw.Message, id=2):
-        buttons: Buttons = Buttons.UP | Buttons.FIRE
-        path: list[Spot] = [Spot(1)]
-        scores: dict[str, tw.u8] = {"ada": 1}
-        target: tw.u16 | None = 7
-        blob: bytes = b"\\x01"
-        extra: Any = (1, 2.5)
-
-    to_server = tw.Protocol(Login, Move)
-    hello = tw.Hello(to_server)
-    world = tw.SnapshotReceiver(Login | Move)
-"""
 
 
 @pytest.fixture
@@ -154,6 +99,32 @@ def test_a_value_of_the_wrong_type_is_refused_at_its_field(run):
         fails(() => game.Move.encode({ ...move, extra: loop }), "EncodeError: Move.extra[0][0]");
     """
     run(GAME, script)
+
+
+def test_an_unrelated_error_is_not_taken_for_bad_data_and_ends_the_stream(run):
+    source = "class Say(tw.Message, id=1):\n    text: str\np = tw.Protocol(Say, size=tw.u8)"
+    script = """
+        const data = game.p.encode([game.Say.create({ text: "Zoë" })]);
+        const [parser, unrelated] = [game.p.parser(), new RangeError("out of memory")];
+        TextDecoder.prototype.decode = () => {
+          throw unrelated;
+        };
+        parser.feed(data);
+        const errors = [
+          () => game.p.decode(data),
+          () => game.p.encode([{ $type: "Unknown", id: 1, data }]),
+          () => [...parser],
+          () => parser.feed(data),
+        ].map((action) => {
+          try {
+            return action();
+          } catch (error) {
+            return error === unrelated;
+          }
+        });
+        same(errors, [true, true, true, true]);
+    """
+    run(source, script)
 
 
 def test_a_changed_entity_does_not_touch_later_snapshots(run):
@@ -357,8 +328,11 @@ def test_a_stream_cut_into_single_bytes_takes_linear_work(run):
           same(events, [big]);
           return reads / data.length;
         }
+        // Making an error costs many times what an event does, so a wait must make none.
+        Object.setPrototypeOf(tw.TightwireError, null);
         const [small, large] = [readsPerByte(31), readsPerByte(255)];
         if (large > 1.5 * small) throw new Error(`${small}, then ${large}`);
+        Object.setPrototypeOf(tw.TightwireError, Error);
 
         const parser = game.p.parser(100);
         parser.feed(Uint8Array.of(1, 0xfe, 0xff, 0xff, 0xff, 0x1e, 0));
@@ -375,28 +349,3 @@ def test_the_manuals_examples_print_what_their_comments_say(toolchain, declare, 
     node.compile_modules(tmp_path, [declare(source)], {"main.ts": script})
     expected = re.findall(r"console\.log.*; // (.*)", script)
     assert node.run_node(tmp_path, "main.js").splitlines() == expected != []
-
-
-def test_it_runs_in_a_browser(toolchain, declare, tmp_path):
-    script = """
-        const events = [game.Login.create({ userName: "\\ufeffZoë 😀" }), game.Move.create()];
-        const data = game.toServer.encode(events);
-        same(game.toServer.decode(data.buffer), events);
-        document.body.textContent = `sent ${data.join()}.`;
-    """
-    page = '<body><script type="module" src="main.js"></script>'
-    node.compile_modules(
-        tmp_path, [declare(GAME)], {"main.ts": CHECKS + script, "index.html": page}
-    )
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with (
-        open_tab(tmp_path / "profile") as tab,
-        ThreadingHTTPServer(("127.0.0.1", 0), handler) as server,
-    ):
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        tab.call("Page.navigate", url=f"http://127.0.0.1:{server.server_port}/")
-        shown = wait_for(lambda: tab.evaluate("document.body?.textContent"))
-        server.shutdown()
-    game = sys.modules["game"]
-    data = game.to_server.encode(game.Login("\ufeffZoë 😀"), game.Move())
-    assert f"sent {','.join(map(str, data))}." in shown

@@ -1,5 +1,5 @@
 import type { Codec, Reader, Writer } from "./cursor.js";
-import { show } from "./errors.js";
+import { isBytes, show } from "./errors.js";
 import type { Whole } from "./integers.js";
 
 /** An enum or a literal: each value with the number that stands for it. */
@@ -44,7 +44,7 @@ export class Choice<T, N extends number | bigint = number> implements Codec<T> {
 }
 
 export function sameBytes(a: unknown, b: unknown): boolean {
-  if (!(a instanceof Uint8Array && b instanceof Uint8Array)) return false;
+  if (!(isBytes(a) && isBytes(b))) return false;
   return a.length === b.length && a.every((byte, i) => byte === b[i]);
 }
 

@@ -1,5 +1,5 @@
 import { type Codec, Compound, type Reader, type Writer } from "./cursor.js";
-import { DecodeError, show } from "./errors.js";
+import { DecodeError, isBytes, isMap, show } from "./errors.js";
 import { type Extent, Length } from "./lengths.js";
 
 /** A list, or a tuple of any length. An item takes `itemBits` or more. */
@@ -71,7 +71,7 @@ class Keys {
     if (key !== key) return `nan${this.seen.size}`;
     if (typeof key === "boolean" || Number.isInteger(key)) return String(BigInt(key as number));
     if (typeof key !== "object" || key === null) return String(key);
-    if (key instanceof Uint8Array) return `b(${key.join()})`;
+    if (isBytes(key)) return `b(${key.join()})`;
     return `(${Object.values(key).map(this.spell, this).join()})`;
   }
 }
@@ -118,7 +118,7 @@ export class Dict<K, V> extends Compound<Map<K, V>> {
   }
 
   write(w: Writer, entries: Map<K, V>): void {
-    if (!(entries instanceof Map)) w.refuseType(entries, "a Map");
+    if (!isMap(entries)) w.refuseType(entries, "a Map");
     this.length.checkValue(w, entries, entries.size);
     this.length.open(w, entries, entries.size);
     const keys = this.exact ? null : new Keys();

@@ -1,7 +1,7 @@
 import { DecodeError, EncodeError, show, TruncatedError } from "./errors.js";
 
 /** What decoding accepts. It is neither changed nor kept. */
-export type Data = Uint8Array | ArrayBuffer;
+export type Data = Uint8Array | ArrayBufferLike;
 
 /** A `Uint8Array` with a buffer of its own, spelled so that every TypeScript 5 can read it. */
 export type OwnBytes = ReturnType<Uint8Array["slice"]>;
@@ -203,10 +203,15 @@ export class Writer extends Cursor {
   }
 }
 
+/** Thrown when a stream must wait. An error's stack and path would cost more than the event. */
+export const RAN_DRY = Symbol("the stream ran dry");
+
 /** What was read of an event before its stream ran dry, by place and depth. */
 export class Progress {
   /** No attempt can get further with fewer bits than this. */
   needed = 0;
+  /** The most bits that are worth waiting for. */
+  mostAwaited = 0;
   readonly finished = new Map<number, { value: unknown; end: number }>();
   readonly unfinished = new Map<number, unknown>();
 }
@@ -310,7 +315,10 @@ export class Reader extends Cursor {
   /** Fails because the value that began at `start` needs at least `bits` more. */
   truncate(reason: string, start: number, bits: number): never {
     if (this.sized) this.refuse(`${reason} in the size that was declared`, start);
-    if (this.progress) this.progress.needed = this.pos + bits;
+    if (this.progress) {
+      this.progress.needed = this.pos + bits;
+      if (this.progress.needed <= this.progress.mostAwaited) throw RAN_DRY;
+    }
     throw new TruncatedError(reason, this.path(), this.base + start);
   }
 
@@ -347,7 +355,8 @@ export abstract class Compound<T> implements Codec<T> {
 }
 
 export function asBytes(data: Data): Uint8Array {
-  if (data instanceof Uint8Array) return data;
+  // A view of a transferred buffer looks empty, and the copy throws for it.
+  if (data instanceof Uint8Array) return data.length ? data : new Uint8Array(data);
   if (ArrayBuffer.isView(data))
     return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   if (typeof data?.byteLength === "number") return new Uint8Array(data);

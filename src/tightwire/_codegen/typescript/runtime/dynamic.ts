@@ -1,6 +1,6 @@
 import { Dict, List } from "./collections.js";
 import { type Codec, Compound, type Reader, type Writer } from "./cursor.js";
-import { show, showFloat } from "./errors.js";
+import { isBytes, isMap, show, showFloat } from "./errors.js";
 import { scratch } from "./floats.js";
 import { Int, MetaSize } from "./integers.js";
 import { Bytes, Text } from "./strings.js";
@@ -87,10 +87,10 @@ export class Dynamic extends Compound<Value> {
     if (typeof value === "string") return this.putText(w, value);
     if (isKey && !fitsKey(value)) w.refuse(KEY_RULE);
     if (typeof value === "bigint") return this.putInt(w, value);
-    if (value instanceof Uint8Array) {
+    if (isBytes(value)) {
       w.bits(TAG.bytes, 4);
       this.bytes.write(w, value);
-    } else if (value instanceof Map) {
+    } else if (isMap(value)) {
       w.bits(TAG.dict, 4);
       this.dict.write(w, value);
     } else {
@@ -201,5 +201,5 @@ function putFloat(w: Writer, value: number): void {
 
 function fitsKey(value: Value): boolean {
   if (typeof value === "bigint") return value >= -(1n << 63n) && value < 1n << 64n;
-  return Array.isArray(value) ? Object.isFrozen(value) : !(value instanceof Map);
+  return Array.isArray(value) ? Object.isFrozen(value) : !isMap(value);
 }

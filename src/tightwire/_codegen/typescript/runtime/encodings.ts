@@ -25,10 +25,15 @@ export const utf8: Encoding = {
   name: "utf-8",
   encode: (text) => utf8Encoder.encode(text),
   decode(bytes) {
+    // Browsers refuse a view of a shared or resizable buffer, with the same error as for bad bytes.
+    const buffer: object = bytes.buffer;
+    const isPlain = buffer instanceof ArrayBuffer && !("resizable" in buffer && buffer.resizable);
+    const plain = isPlain ? bytes : new Uint8Array(bytes);
     try {
-      return utf8Decoder.decode(bytes);
-    } catch {
-      return null;
+      return utf8Decoder.decode(plain);
+    } catch (error) {
+      if ((error as Error).name === "TypeError") return null;
+      throw error;
     }
   },
 };

@@ -40,13 +40,26 @@ export class MismatchError extends DecodeError {
   override name = "MismatchError";
 }
 
+/** Unlike `instanceof`, this knows one from another realm, such as an iframe or a test runner. */
+export function isBytes(value: unknown): value is Uint8Array {
+  return value instanceof Uint8Array || (ArrayBuffer.isView(value) && isA("Uint8Array", value));
+}
+
+export function isMap(value: unknown): value is Map<unknown, unknown> {
+  return value instanceof Map || isA("Map", value);
+}
+
+function isA(tag: string, value: unknown): boolean {
+  return (value as { [Symbol.toStringTag]?: string } | null)?.[Symbol.toStringTag] === tag;
+}
+
 /** A value in brief. It is spelled as in Python, because dict keys are part of paths. */
 export function show(value: unknown, depth = 0): string {
   if (typeof value === "string") return showText(value);
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value === "bigint" && BigInt.asIntN(129, value) !== value) return "<a huge integer>";
   if (value === null) return "None";
-  if (value instanceof Uint8Array) {
+  if (isBytes(value)) {
     const shown = quote(String.fromCharCode(...value.subarray(0, 24)), /[^ -~]/g);
     return `b${shown}${value.length > 24 ? "..." : ""}`;
   }

@@ -5,10 +5,11 @@ import {
   MOST_BYTES,
   type OwnBytes,
   Progress,
+  RAN_DRY,
   Reader,
   Writer,
 } from "./cursor.js";
-import { DecodeError, show, TruncatedError } from "./errors.js";
+import { DecodeError, isBytes, show, TruncatedError } from "./errors.js";
 import type { Int, Whole } from "./integers.js";
 import { type Schema, Sized, type Tagged } from "./structures.js";
 
@@ -147,12 +148,13 @@ export class Protocol<E extends Tagged> {
   }
 
   private putUnknown(w: Writer, { id, data }: Unknown): void {
-    if (!(data instanceof Uint8Array)) w.refuseType(data, "a Uint8Array as an Unknown's data");
+    if (!isBytes(data)) w.refuseType(data, "a Uint8Array as an Unknown's data");
     let count;
     try {
       count = this.decode(data).length;
     } catch (error) {
-      w.refuse(`the data of Unknown ${show(id)} is not an event here: ${(error as Error).message}`);
+      if (!(error instanceof DecodeError)) throw error;
+      w.refuse(`the data of Unknown ${show(id)} is not an event here: ${error.message}`);
     }
     if (count !== 1) w.refuse(`the data of Unknown ${show(id)} holds ${count} events, not one`);
     w.bytes(data);
@@ -178,7 +180,7 @@ export class Parser<E extends Tagged> implements Iterable<E> {
   private start = 0;
   private stop = 0;
   private progress = new Progress();
-  private failure: DecodeError | null = null;
+  private failure: unknown = null;
 
   constructor(protocol: Protocol<E>, maxBytes = 1 << 20) {
     if (!Number.isInteger(maxBytes) || maxBytes < 1 || maxBytes >= MOST_BYTES) {
@@ -226,14 +228,16 @@ export class Parser<E extends Tagged> implements Iterable<E> {
       if (this.buffer.length > 16384 + 4 * unread) this.moveTo(unread);
       return null;
     }
+    this.progress.mostAwaited = 8 * this.maxBytes;
     try {
       const [event, size] = this.read(this.start, this.progress);
       this.start += size;
       if (this.progress.needed || this.progress.finished.size) this.progress = new Progress();
       return event;
     } catch (error) {
-      if (error instanceof TruncatedError) return null;
-      if (error instanceof DecodeError) this.failure = error;
+      if (error === RAN_DRY) return null;
+      // Whatever the cause, bytes are dropped here, so what follows could only be misread.
+      this.failure = error;
       this.start = this.stop;
       this.moveTo(0);
       throw error;

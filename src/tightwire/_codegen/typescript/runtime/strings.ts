@@ -1,6 +1,6 @@
 import { Compound, type Reader, type Writer } from "./cursor.js";
 import { type Encoding, LONE_SURROGATE, utf8 } from "./encodings.js";
-import { show } from "./errors.js";
+import { isBytes, show } from "./errors.js";
 import { bitLength, type Int } from "./integers.js";
 import { type Extent, Length } from "./lengths.js";
 
@@ -83,7 +83,7 @@ export class Bytes extends Units<Uint8Array> {
   }
 
   write(w: Writer, value: Uint8Array): void {
-    if (!(value instanceof Uint8Array)) w.refuseType(value, "a Uint8Array");
+    if (!isBytes(value)) w.refuseType(value, "a Uint8Array");
     this.length.checkValue(w, value, value.length);
     this.putContents(w, value, value);
   }
