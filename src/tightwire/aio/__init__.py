@@ -9,6 +9,7 @@ await server.serve_forever()
 """
 
 from tightwire.aio._connection import Connection, broadcast
-from tightwire.aio._endpoints import Server, connect, serve
+from tightwire.aio._endpoints import connect, serve
+from tightwire.aio._server import Server
 
 __all__ = ["Connection", "Server", "broadcast", "connect", "serve"]

@@ -1,34 +1,22 @@
-"""One side of an open stream."""
+"""The events of one connection."""
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, Self
 
-from tightwire._errors import DecodeError
+from tightwire._errors import DecodeError, TruncatedError
 from tightwire._hello import Hello
 from tightwire._protocol import Protocol
-
-# How much a connection reads or writes before the others get a turn.
-TURN_BYTES = 1 << 16
-
-
-@dataclass(frozen=True)
-class Settings:
-    sends: Protocol
-    receives: Protocol
-    hello: Hello | None
-    timeout: float
-    max_bytes: int
-    max_unsent: int
+from tightwire.aio._settings import Settings
+from tightwire.aio._stream import TURN_BYTES, Stream
 
 
 class Connection:
     """Sends and receives events. It comes from `connect`, or is handed over by `serve`.
 
     Any number of tasks may send, and one at a time may receive. Iteration ends when either side
-    closes. It raises `DecodeError` for bad bytes and `OSError` for a broken stream, and either one
-    closes the connection.
+    closes. It raises `DecodeError` for bad bytes and `OSError` for a broken stream, after the
+    events that came first, and either one closes the connection.
 
         await connection.send(Login("ada", "secret"))
         async for event in connection: ...
@@ -36,31 +24,21 @@ class Connection:
 
     __module__ = "tightwire.aio"
 
-    def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, settings: Settings
-    ) -> None:
-        self._reader, self._writer, self._settings = reader, writer, settings
-        self._loop = asyncio.get_running_loop()
-        self._transport = writer.transport
-        self._transport.set_write_buffer_limits(TURN_BYTES)
-        self._address = writer.get_extra_info("peername")
+    def __init__(self, stream: Stream, settings: Settings) -> None:
+        self._stream, self._settings = stream, settings
         self._sends = settings.sends
         self._parser = settings.receives.parser(settings.max_bytes)
         self._version: int | None = None
-        # What is sent in one turn of the loop leaves in one write: the headers of a TCP segment
-        # or a TLS record are larger than most events.
-        self._batch = bytearray()
-        # The bytes that the transport still held when the batch began.
-        self._backlog = 0
-        # The first thing sent after a read is likely a reply, and leaves at once.
-        self._replying = False
         self._closed = False
+        # What receiving raised, and will raise again.
         self._failure: Exception | None = None
+        # Whether any call has raised for the end of the connection, so that `close` need not.
+        self._reported = False
 
     @property
     def address(self) -> Any:
         """The other side's socket address."""
-        return self._address
+        return self._stream.address
 
     @property
     def version(self) -> int | None:
@@ -90,25 +68,25 @@ class Connection:
 
         Raises `EncodeError`, having queued none of them, or `ConnectionError` once closed.
         """
-        if not self._queue(self._sends.encode(*events)):
+        stream = self._stream
+        if not stream.write(self._sends.encode(*events)):
+            await asyncio.sleep(0)  # asyncio gives the cause of a failed write one turn later.
             raise self._hung_up()
-        if self._backlog + len(self._batch) > TURN_BYTES:
-            self._flush()
-            try:
-                await self._writer.drain()
-            except OSError as error:
-                self._fail(error)
-            if self._failure is not None:
-                raise self._hung_up()
+        if stream.queued > TURN_BYTES:
+            stream.flush()
             await asyncio.sleep(0)
+            while stream.queued > TURN_BYTES:
+                await stream.writable.wait()
+            if stream.undelivered:
+                raise self._hung_up()
 
     def send_nowait(self, *events: object) -> None:
         """Queues the events and returns, for a game loop that no one client may hold up.
 
-        If over `max_unsent` bytes are waiting already, the connection is dropped, and its receiver
-        gets a `ConnectionError`. Does nothing once closed. Raises `EncodeError` as `send` does.
+        A side that is over `max_unsent` bytes behind and not catching up is dropped, and receiving
+        then raises `ConnectionError`. Does nothing once closed. Raises `EncodeError` like `send`.
         """
-        self._push(self._sends.encode(*events))
+        self._stream.push(self._sends.encode(*events))
 
     async def receive(self) -> Any:
         """Returns the next event. Cancelling it loses nothing.
@@ -124,120 +102,147 @@ class Connection:
         return self
 
     async def __anext__(self) -> Any:
+        stream = self._stream
         try:
             while not self._closed:
-                if (event := next(self._parser, None)) is not None:
+                if stream.behind and self._settings.serving:
+                    # A client that asks and never reads must not make the replies pile up.
+                    await stream.writable.wait()
+                elif (event := next(self._parser, None)) is not None:
                     return event
-                self._flush()  # A reply cannot come before the request has left.
-                if chunk := await self._reader.read(TURN_BYTES):
-                    self._parser.feed(chunk)
-                    self._replying = True
-                    if len(chunk) == TURN_BYTES:
+                elif stream.inbox:
+                    self._parser.feed(stream.take(TURN_BYTES))
+                    if stream.inbox:
                         await asyncio.sleep(0)
-                elif not self._closed:
+                elif stream.broken:
+                    raise self._fail(stream.broken)
+                elif stream.ended:
                     self._parser.close()
-                    raise StopAsyncIteration
-        except (DecodeError, OSError) as error:
+                    break
+                elif stream.silent:
+                    self._drop_if_inside_an_event()
+                else:
+                    arrival = stream.readable.wait()
+                    if stream.queued:
+                        stream.flush()  # A reply cannot come before the request has left.
+                    await arrival
+        except DecodeError as error:
             raise self._fail(error) from None
         if self._failure is not None:
             raise self._failure.with_traceback(None)
         raise StopAsyncIteration
 
     async def close(self) -> None:
-        """Sends what is queued and closes. Gives up on a side that takes over `timeout` to read."""
-        if self._closed:
-            return
-        self._flush()
-        self._closed = True
-        if not self._transport.is_closing():
-            self._writer.close()
-        try:
-            async with asyncio.timeout(self._settings.timeout):
-                await self._writer.wait_closed()
-        except OSError:
-            self._transport.abort()
-        except BaseException:
-            self._transport.abort()
-            raise
+        """Sends what is queued, and waits up to `timeout` for the other side to take it.
+
+        Raises `ConnectionError` if some of it may not have arrived, unless another call has
+        raised for the same reason.
+        """
+        await self._finish()
+        if self._stream.undelivered and not self._reported:
+            raise self._hung_up("closed with events undelivered")
 
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
-        await self.close()
+    async def __aexit__(self, kind: object, *exception: object) -> None:
+        # An exception that is on its way out must not be replaced.
+        await (self.close() if kind is None else self._finish())
 
     def __repr__(self) -> str:
-        return f"<Connection with {self._address}>"
+        return f"<Connection with {self.address}>"
 
     async def _greet(self) -> None:
-        if (hello := self._settings.hello) is None:
-            return
-        self._writer.write(bytes(hello))
+        stream, settings = self._stream, self._settings
+        late, seconds = "did not finish the TLS handshake", settings.handshake_timeout
+        try:
+            async with asyncio.timeout(seconds):
+                while stream.handshaking:
+                    await self._await_more("the TLS handshake")
+            if settings.hello is not None:
+                late, seconds = "sent no hello", settings.timeout
+                async with asyncio.timeout(seconds):
+                    self._version = await self._exchange(settings.hello)
+                self.sends, self.receives = self.sends, self.receives
+        except DecodeError as error:
+            raise self._fail(error) from None
+        except TimeoutError as error:
+            if error is self._failure:
+                raise
+            overdue = TimeoutError(f"the other side {late} within {seconds:g} seconds")
+            stream.abandon(overdue)
+            raise self._fail(overdue) from None
+
+    async def _exchange(self, hello: Hello) -> int:
+        stream = self._stream
+        stream.write(bytes(hello))
         # The limit is for events, and may be too small for a hello.
         parser = self._parser.protocol.parser()
-        try:
-            async with asyncio.timeout(self._settings.timeout):
-                while (version := hello.receive(parser)) is None:
-                    # Byte by byte, so that no event is taken along.
-                    parser.feed(await self._reader.readexactly(1))
-        except asyncio.IncompleteReadError:
-            raise self._fail(ConnectionError("the other side closed before its hello")) from None
-        except TimeoutError:
-            reason = f"the other side sent no hello within {self._settings.timeout:g} seconds"
-            raise self._fail(TimeoutError(reason)) from None
-        except (DecodeError, OSError) as error:
-            raise self._fail(error) from None
-        self._version = version
-        self.sends, self.receives = self.sends, self.receives
+        while (version := hello.receive(parser)) is None:
+            if stream.inbox:
+                parser.feed(stream.take(1))  # Byte by byte, so that no event is taken along.
+            else:
+                await self._await_more("its hello")
+        return version
+
+    async def _await_more(self, stage: str) -> None:
+        if not self._stream.ended:
+            return await self._stream.readable.wait()
+        error = self._stream.broken
+        if isinstance(error, ConnectionResetError) and not self._settings.serving:
+            error = ConnectionResetError(f"the server hung up before {stage}, and may be full")
+        raise self._fail(error or ConnectionError(f"the other side closed before {stage}"))
 
     def _as_agreed(self, protocol: Protocol) -> Protocol:
         return protocol if self._version is None else protocol.for_version(self._version)
 
-    def _queue(self, data: bytes) -> bool:
-        if not self._batch:
-            if self._closed or self._transport.is_closing():
-                return False
-            self._backlog = self._transport.get_write_buffer_size()
-            if self._replying and len(data) + self._backlog < TURN_BYTES:
-                self._replying = False
-                self._transport.write(data)
-                return True
-            self._loop.call_soon(self._flush)
-        self._batch += data
-        return True
+    def _drop_if_inside_an_event(self) -> None:
+        self._stream.silent = False
+        try:
+            self._parser.close()
+        except TruncatedError:
+            limit = f"stall_timeout={self._settings.stall_timeout:g} seconds"
+            self._stream.drop(TimeoutError(f"the other side stopped inside an event for {limit}"))
 
-    def _push(self, data: bytes) -> None:
-        if not self._queue(data):
-            return
-        if self._backlog > (most := self._settings.max_unsent):
-            self._fail(ConnectionError(f"the other side is over max_unsent={most} bytes behind"))
-        elif len(self._batch) > TURN_BYTES:
-            self._flush()
+    async def _finish(self) -> None:
+        self._shut()
+        try:
+            await asyncio.shield(self._stream.closed)
+        except asyncio.CancelledError:
+            if not self._settings.serving:  # A server sees its connections out itself.
+                self._stream.abandon(ConnectionAbortedError("closing was cancelled"))
+            raise
 
-    def _flush(self) -> None:
-        if self._batch:
-            batch, self._batch = self._batch, bytearray()
-            if not self._transport.is_closing():
-                self._transport.write(batch)
+    def _shut(self) -> None:
+        self._closed = True
+        self._stream.shut()
 
     def _fail(self, error: Exception) -> Exception:
-        """Drops the stream, and returns the first thing that went wrong with it."""
-        self._failure = self._failure or error
-        self._abort()
-        return self._failure
+        """Closes, though replies to earlier events still go out."""
+        self._failure, self._reported = error, True
+        self._shut()
+        return error
 
-    def _abort(self) -> None:
-        if not self._closed:
-            self._flush()
-            self._closed = True
-            self._transport.abort()
+    def _hung_up(self, state: str = "closed") -> Exception:
+        cause = self._failure or self._stream.undelivered or self._stream.broken
+        self._reported |= cause is not None
+        error = HungUp(f"the connection is {state}" + (f": {cause}" if cause else ""))
+        error.address = self.address
+        return error
 
-    def _hung_up(self) -> Exception:
-        return HungUp("the connection is closed" + (f": {self._failure}" if self._failure else ""))
+    def _caused(self, error: BaseException) -> bool:
+        """Tells this side's leaving from a handler's trouble with some other socket."""
+        if isinstance(error, BaseExceptionGroup):
+            return all(map(self._caused, error.exceptions))
+        if isinstance(error, HungUp):
+            return error.address is self.address
+        return error is self._failure
 
 
 class HungUp(ConnectionError):
-    """Lets the server tell a client's leaving from a handler's trouble with some other socket."""
+    """Says which connection it is about, as a handler may use several."""
+
+    address: object
 
 
 def broadcast(connections: Iterable[Connection], *events: object) -> None:
@@ -248,6 +253,6 @@ def broadcast(connections: Iterable[Connection], *events: object) -> None:
         aio.broadcast(server.connections, Chat("ada", "gg"))
     """
     connections = list(connections)
-    encoded = {sends: sends.encode(*events) for sends in {each.sends for each in connections}}
+    encoded = {sends: sends.encode(*events) for sends in {each._sends for each in connections}}
     for connection in connections:
-        connection._push(encoded[connection.sends])
+        connection._stream.push(encoded[connection._sends])

@@ -1,20 +1,18 @@
-"""Opening connections, and accepting them."""
+"""`connect` and `serve`, and their options."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable
-from ssl import SSLContext
-from typing import Any, Self
+from ssl import SSLContext, create_default_context
+from typing import Any
 
 from tightwire._errors import SchemaError
 from tightwire._hello import Hello
 from tightwire._markers import whole_number
 from tightwire._protocol import Protocol
-from tightwire.aio._connection import Connection, HungUp, Settings
-
-Handler = Callable[[Connection], Awaitable[object]]
-
-log = logging.getLogger("tightwire.aio")
+from tightwire.aio._connection import Connection
+from tightwire.aio._server import Handler, Server
+from tightwire.aio._settings import Settings
+from tightwire.aio._stream import TURN_BYTES, Stream
+from tightwire.aio._tls import Tls
 
 
 async def connect(
@@ -28,27 +26,45 @@ async def connect(
     timeout: float = 10,
     max_bytes: int = 1 << 20,
     max_unsent: int = 1 << 20,
+    stall_timeout: float = 300,
     **options: Any,
 ) -> Connection:
     """Returns a connection to a server, once the two have agreed on a version.
 
     `hello=True` stands for `tw.Hello(to_server, to_client)`, and False for none. `timeout` is the
     seconds allowed for each of the TLS handshake, the hello and closing. `max_bytes` limits an
-    event that arrives, and `max_unsent` what `send_nowait` may pile up. Other options go to
-    `asyncio.open_connection`. Raises `OSError`, which includes `TimeoutError`; `MismatchError`; or
-    `DecodeError` if what arrives is not a hello.
+    event that arrives, and `stall_timeout` the seconds of silence inside one. A side that falls
+    over `max_unsent` bytes behind `send_nowait` must start to catch up within `timeout`. Other
+    options are those of `asyncio.open_connection`. Raises `OSError`, which includes
+    `TimeoutError`; `MismatchError`; or `DecodeError` if what arrives is not a hello.
 
         async with await aio.connect(host, 7777, to_server=up, to_client=down) as server:
             await server.send(Login("ada", "secret"))
     """
-    greeting = _hello_for(hello, to_server, to_client)
-    settings = _checked(Settings(to_server, to_client, greeting, timeout, max_bytes, max_unsent))
-    streams = await asyncio.open_connection(host, port, **_tls(ssl, timeout) | options)
-    connection = Connection(*streams, settings)
+    hostname = None
+    if ssl is not None:
+        if (hostname := options.pop("server_hostname", None)) is None and not (hostname := host):
+            raise SchemaError("TLS needs a host or a server_hostname to check the certificate by")
+        if ssl is True:  # type: ignore[comparison-overlap]
+            ssl = create_default_context()
+    settings = Settings(
+        serving=False,
+        sends=to_server,
+        receives=to_client,
+        hello=_hello_for(hello, to_server, to_client),
+        server_hostname=hostname or None,
+        **_checked(ssl, timeout, stall_timeout, max_bytes, max_unsent, options),
+    )
+    stream = Stream(settings)
+    connection = Connection(stream, settings)
+    await asyncio.get_running_loop().create_connection(lambda: stream, host, port, **options)
     try:
         await connection._greet()
+    except Exception:
+        await connection._finish()  # The server learns of a mismatch from this side's hello.
+        raise
     except BaseException:
-        connection._abort()
+        stream.abandon(ConnectionAbortedError("connecting was cancelled"))
         raise
     return connection
 
@@ -65,94 +81,35 @@ async def serve(
     timeout: float = 10,
     max_bytes: int = 1 << 20,
     max_unsent: int = 1 << 20,
+    stall_timeout: float = 300,
+    max_connections: int | None = None,
     **options: Any,
-) -> "Server":
+) -> Server:
     """Starts a server that runs `handler(connection)` in a task for each client, after its hello.
 
     The connection closes when the handler ends. An exception ends that client alone, and goes to
-    the logger "tightwire.aio": as information if the client caused it, else as an error. Options
-    are those of `connect`, and others go to `asyncio.start_server`. Raises `OSError`.
+    the logger "tightwire.aio": as information if the client caused it, else as an error. Clients
+    past `max_connections` are refused: by default, nearly as many as the process may open files, up
+    to 100,000. Other options are those of `connect` and `asyncio.start_server`. Raises `OSError`.
 
         server = await aio.serve(play, "127.0.0.1", 7777, to_server=up, to_client=down)
         await server.serve_forever()
     """
-    greeting = _hello_for(hello, to_server, to_client)
-    settings = _checked(Settings(to_client, to_server, greeting, timeout, max_bytes, max_unsent))
-    server = Server(handler, settings)
-    options = _tls(ssl, timeout) | options
-    server._listener = await asyncio.start_server(server._accept, host, port, **options)
+    settings = Settings(
+        serving=True,
+        sends=to_client,
+        receives=to_server,
+        hello=_hello_for(hello, to_server, to_client),
+        server_hostname=None,
+        **_checked(ssl, timeout, stall_timeout, max_bytes, max_unsent, options),
+    )
+    if max_connections is not None:
+        whole_number("max_connections", max_connections, 1)
+    if ssl is not None:
+        Tls(ssl, True, None)  # Raises for a client's context.
+    server = Server(handler, settings, max_connections)
+    await server._listen(host, port, options)
     return server
-
-
-class Server:
-    """What `serve` returns. Leaving its `async with` block closes it."""
-
-    __module__ = "tightwire.aio"
-
-    _listener: asyncio.Server
-
-    def __init__(self, handler: Handler, settings: Settings) -> None:
-        self._handler, self._settings = handler, settings
-        self._tasks: dict[asyncio.Task[None], Connection] = {}
-        self._greeted: dict[Connection, None] = {}
-        self._closed = asyncio.Event()
-
-    @property
-    def port(self) -> int:
-        """The port that it listens on, which the system picks when `serve` is given 0."""
-        port: int = self._listener.sockets[0].getsockname()[1]
-        return port
-
-    @property
-    def connections(self) -> list[Connection]:
-        """The clients whose handlers are running, oldest first."""
-        return list(self._greeted)
-
-    async def serve_forever(self) -> None:
-        """Waits until the server is closed. Cancelling this closes it."""
-        async with self:
-            await self._closed.wait()
-
-    async def close(self) -> None:
-        """Stops listening, cancels the handlers, and waits for their connections to close."""
-        self._listener.close()
-        others = self._tasks.keys() - {asyncio.current_task()}
-        if not self._closed.is_set():
-            self._closed.set()
-            for task in others:
-                task.cancel()
-        if others:
-            await asyncio.wait(others)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self.close()
-
-    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if self._closed.is_set():  # Its TLS handshake was under way.
-            writer.transport.abort()
-            return
-        connection = Connection(reader, writer, self._settings)
-        task = asyncio.create_task(self._attend(connection))
-        self._tasks[task] = connection
-        # A task that is cancelled before its first step runs none of its own clean-up.
-        task.add_done_callback(lambda task: self._tasks.pop(task)._abort())
-
-    async def _attend(self, connection: Connection) -> None:
-        async with connection:
-            try:
-                await connection._greet()
-                self._greeted[connection] = None
-                await self._handler(connection)
-            except Exception as error:
-                if error is connection._failure or isinstance(error, HungUp):
-                    log.info("dropped %s: %s", connection.address, error)
-                else:
-                    log.exception("the handler of %s failed", connection.address)
-            finally:
-                self._greeted.pop(connection, None)
 
 
 def _hello_for(hello: Hello | bool, to_server: Protocol, to_client: Protocol) -> Hello | None:
@@ -166,14 +123,38 @@ def _hello_for(hello: Hello | bool, to_server: Protocol, to_client: Protocol) ->
     return hello
 
 
-def _checked(settings: Settings) -> Settings:
-    """Refuses a bad limit now, where a server would otherwise fail at each client."""
-    whole_number("max_bytes", settings.max_bytes, 1)
-    whole_number("max_unsent", settings.max_unsent)
-    if not (isinstance(settings.timeout, int | float) and settings.timeout > 0):
-        raise SchemaError(f"timeout must be a number of seconds above 0, not {settings.timeout!r}")
-    return settings
+def _checked(
+    ssl: SSLContext | None,
+    timeout: float,
+    stall_timeout: float,
+    max_bytes: int,
+    max_unsent: int,
+    options: dict[str, Any],
+) -> dict[str, Any]:
+    """Refuses a bad setting now, where a server would otherwise fail at each client.
+
+    Takes out of `options` those of asyncio's whose work a `Stream` does.
+    """
+    if not isinstance(ssl, SSLContext | None):
+        raise SchemaError(f"ssl must be an SSLContext or None, not {ssl!r}")
+
+    def timeout_for(name: str) -> float:
+        given = options.pop(name, None) if ssl else None
+        return timeout if given is None else _seconds(name, given)
+
+    return {
+        "ssl": ssl,
+        "timeout": _seconds("timeout", timeout),
+        "handshake_timeout": timeout_for("ssl_handshake_timeout"),
+        "close_timeout": timeout_for("ssl_shutdown_timeout"),
+        "stall_timeout": _seconds("stall_timeout", stall_timeout),
+        "max_bytes": whole_number("max_bytes", max_bytes, 1),
+        "max_unsent": whole_number("max_unsent", max_unsent),
+        "read_ahead": whole_number("limit", options.pop("limit", TURN_BYTES), 1),
+    }
 
 
-def _tls(ssl: SSLContext | None, timeout: float) -> dict[str, Any]:
-    return {} if ssl is None else {"ssl": ssl, "ssl_handshake_timeout": timeout}
+def _seconds(name: str, value: object) -> float:
+    if not (isinstance(value, int | float) and value > 0):
+        raise SchemaError(f"{name} must be a number of seconds above 0, not {value!r}")
+    return value

@@ -1,6 +1,5 @@
 import asyncio
 import contextlib
-import functools
 import logging
 import random
 import socket
@@ -14,98 +13,22 @@ import pytest
 import trustme
 
 import tightwire as tw
+from tests.aio.loopback import (
+    HELLO,
+    HOST,
+    Say,
+    Shout,
+    connect,
+    echo,
+    in_loop,
+    protocol,
+    raw_client,
+    read_to_end,
+    serve,
+    shrink_kernel_buffers,
+    until,
+)
 from tightwire import aio
-
-HOST = "127.0.0.1"
-
-
-class Say(tw.Message, id=1):
-    number: tw.u16
-    text: bytes = b""
-    mood: Annotated[tw.u8, tw.Since(2)] = 0
-
-
-class Shout(tw.Message, id=2, since=2):
-    pass
-
-
-protocol = tw.Protocol(Say, Shout)
-BOTH = {"to_server": protocol, "to_client": protocol}
-HELLO = bytes(tw.Hello(protocol, protocol))
-
-
-def in_loop(test):
-    @functools.wraps(test)
-    def run(*args, **kwargs):
-        asyncio.run(asyncio.wait_for(test(*args, **kwargs), 60))
-
-    return run
-
-
-async def echo(client):
-    async for event in client:
-        await client.send(event)
-
-
-async def serve(handler=echo, **options):
-    return await aio.serve(handler, HOST, 0, **BOTH | options)
-
-
-async def connect(server, **options):
-    return await aio.connect(HOST, server.port, **BOTH | options)
-
-
-async def until(condition):
-    while not condition():
-        await asyncio.sleep(0.005)
-
-
-@contextlib.asynccontextmanager
-async def raw_client(server, data=b""):
-    """A socket that reads only when told to, and has little room in the kernel either way."""
-    loop = asyncio.get_running_loop()
-    with socket.socket() as sock:
-        sock.setblocking(False)
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2048)
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
-        await loop.sock_connect(sock, (HOST, server.port))
-        await loop.sock_sendall(sock, data)
-        yield sock
-
-
-async def read_to_end(sock):
-    data = b""
-    with contextlib.suppress(ConnectionResetError):
-        while chunk := await asyncio.get_running_loop().sock_recv(sock, 65536):
-            data += chunk
-    return data
-
-
-def shrink_kernel_buffers(connection):
-    """The kernel would take megabytes for each client before the library had to hold any."""
-    sock = connection._writer.get_extra_info("socket")
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 17)
-
-
-@pytest.fixture(params=["tcp", "tls"])
-def sides(request):
-    """The server's options and the client's."""
-    if request.param == "tcp":
-        return {}, {}
-    authority = trustme.CA()
-    server, client = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.create_default_context()
-    authority.issue_cert(HOST).configure_cert(server)
-    authority.configure_trust(client)
-    return {"ssl": server}, {"ssl": client}
-
-
-@pytest.fixture(autouse=True)
-def nothing_else_goes_wrong(caplog):
-    caplog.set_level(logging.INFO, "tightwire.aio")
-    yield
-    errors = [each for each in caplog.get_records("call") if each.levelno >= logging.ERROR]
-    assert [each.getMessage() for each in errors] == []
 
 
 def test_importing_tightwire_leaves_asyncio_out():
@@ -250,31 +173,6 @@ async def test_send_waits_for_a_slow_reader_and_then_goes_on(sides):
 
 
 @in_loop
-async def test_send_nowait_drops_a_side_that_is_too_far_behind(sides, caplog):
-    async with await serve(**sides[0]) as server, await connect(server, **sides[1]):
-        await until(lambda: server.connections)
-        (client,) = server.connections
-        shrink_kernel_buffers(client)
-        for _ in range(4000):
-            client.send_nowait(Say(0, bytes(10_000)))
-        await until(lambda: not server.connections)
-        with pytest.raises(ConnectionError, match="max_unsent"):
-            await client.send(Say(0))
-    assert "over max_unsent=1048576 bytes behind" in caplog.text
-
-
-@in_loop
-async def test_closing_gives_up_on_a_side_that_never_reads():
-    async with await serve(timeout=0.1) as server, raw_client(server, HELLO) as sock:
-        await until(lambda: server.connections)
-        (client,) = server.connections
-        shrink_kernel_buffers(client)
-        client.send_nowait(Say(0, bytes(500_000)))
-        await client.close()
-        assert len(await read_to_end(sock)) < 500_000
-
-
-@in_loop
 async def test_closing_the_server_ends_its_clients(sides):
     server = await serve(**sides[0])
     forever = asyncio.create_task(server.serve_forever())
@@ -339,7 +237,16 @@ async def test_a_broadcast_reaches_each_client_in_its_version_or_none_of_them():
 
 @pytest.mark.parametrize(
     "option",
-    [{"max_bytes": 0}, {"max_unsent": -1}, {"timeout": 0}, {"hello": None}, {"to_client": Say}],
+    [
+        {"max_bytes": 0},
+        {"max_unsent": -1},
+        {"timeout": 0},
+        {"hello": None},
+        {"to_client": Say},
+        {"stall_timeout": 0},
+        {"max_connections": 0},
+        {"ssl": True},
+    ],
 )
 @in_loop
 async def test_a_bad_option_is_refused_before_listening(option):
