@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import os
 import random
@@ -8,17 +9,18 @@ from pathlib import Path
 
 import pygame
 import pytest
+import websockets
 
 import tightwire as tw
 from benchmarks.arena import play
 from examples.arena import protocol as wire
-from examples.arena import window
+from examples.arena import websocket, window
 from examples.arena.bots import Bot
 from examples.arena.client import Client
 from examples.arena.game import BOUNTY, Bolt, Game, Ship
 from examples.arena.protocol import Buttons, Input, Reason, to_client, to_server
 from examples.arena.scene import CYAN, Scene
-from examples.arena.server import Server
+from examples.arena.server import MAX_OFFERS, Server
 from examples.arena.udp import BadLine, UdpClient, UdpServer
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -93,6 +95,63 @@ def test_no_snapshot_goes_to_an_address_that_has_not_returned_its_token(server):
     (welcome,) = to_client.decode(server.receive("forged", Client("Eve").play(IDLE)))
     server.receive("forged", to_server.encode(wire.Inputs(welcome.token ^ 1, None, 1, [IDLE])))
     assert server.tick() == {}
+
+
+def test_forged_joins_take_no_seat_and_bounded_memory(server):
+    join, ada = Client("Eve").play(IDLE), Client("Ada")
+    for address in range(MAX_OFFERS + 100):
+        server.receive(address, join)
+    assert len(server._offers) == MAX_OFFERS
+    run(server, ada, ticks=2)
+    assert ada.me.name == "Ada"
+
+
+def test_two_who_were_offered_one_id_both_get_to_play(server):
+    ada, bob = Client("Ada"), Client("Bob")
+    run(server, ada)
+    for address in range(wire.MAX_PLAYERS - 1):
+        server.receive(address, Client("Eve").play(IDLE))
+    run(server, bob)
+    assert ada.welcome.player == bob.welcome.player
+    run(server, ada, bob, ticks=2)
+    assert (ada.me.name, bob.me.name) == ("Ada", "Bob")
+
+
+def test_a_tap_in_a_bunch_of_late_packets_is_still_played(server, ada):
+    for input in [Input(Buttons.DASH, 0), *[IDLE] * 10]:
+        server.receive(ada, ada.play(input))
+    ada.receive(server.tick()[ada])
+    assert ada.me.dashing
+
+
+@pytest.mark.parametrize("abuse", ["noise", "pings", "sockets"])
+def test_a_websocket_that_does_not_play_is_closed(server, abuse, monkeypatch, tmp_path):
+    (tmp_path / "dist").mkdir()
+    (tmp_path / "dist" / "main.js").touch()
+    monkeypatch.setattr(websocket, "BROWSER", tmp_path)
+    monkeypatch.setattr(websocket, "PATIENCE", 0.2 if abuse == "noise" else 100)
+    monkeypatch.setattr(websocket, "MAX_SOCKETS", 1)
+
+    async def main():
+        web = websocket.WebServer(server, ("127.0.0.1", 0))
+        await web.start()
+        url = f"ws://127.0.0.1:{web.socket.getsockname()[1]}/play"
+        async with web._listener, websockets.connect(url, proxy=None) as first:
+            if abuse == "sockets":
+                with pytest.raises((OSError, websockets.InvalidMessage)):
+                    await websockets.connect(url, proxy=None)
+                return
+            if abuse == "pings":
+                first.transport.pause_reading()
+            ping = b"\x89\xfd" + bytes(4 + 125)
+            with pytest.raises(websockets.ConnectionClosed):
+                while True:
+                    await first.send(b"noise")
+                    if abuse == "pings":
+                        first.transport.write(ping * 1000)
+                    await asyncio.sleep(0.001)
+
+    asyncio.run(asyncio.wait_for(main(), 30))
 
 
 def test_another_declaration_is_refused(server):

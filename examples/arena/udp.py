@@ -28,8 +28,8 @@ class Endpoint:
                 yield self.socket.recvfrom(65536)
             except BlockingIOError:
                 return
-            except ConnectionError:
-                pass  # Word that an earlier packet found nobody listening.
+            except OSError:
+                pass  # Word that an earlier packet found no route, or nobody listening.
 
     def _send(self, packet: bytes, address: Any = None) -> None:
         with contextlib.suppress(OSError):  # A full buffer or a lost route is one more lost packet.

@@ -8,12 +8,37 @@ from http import HTTPStatus
 from pathlib import Path
 
 import websockets
-from websockets import Request, Response, ServerConnection
+from websockets import Request, Response, ServerConnection, State
 
-from .protocol import MAX_PACKET, TICK_RATE, TIMEOUT_TICKS
+from .protocol import MAX_PACKET, MAX_PLAYERS, TICK_RATE, TIMEOUT_TICKS
 from .server import Server
 
 BROWSER = Path(__file__).parent / "browser"
+# Room for every player to load the page at once, which takes a browser up to six sockets.
+MAX_SOCKETS = 8 * MAX_PLAYERS
+PATIENCE = TIMEOUT_TICKS / TICK_RATE
+
+
+class Browser(ServerConnection):
+    """Limits what a stranger can make the websockets package hold."""
+
+    sockets = 0
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        Browser.sockets += 1
+        if Browser.sockets > MAX_SOCKETS:
+            self.transport.abort()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        Browser.sockets -= 1
+        super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        # Snapshots never pile up, so these are the answers to pings from one who does not read.
+        if self.state is not State.CONNECTING:
+            self.loop.call_soon(self.transport.abort)
 
 
 class WebServer:
@@ -35,6 +60,7 @@ class WebServer:
         self._listener = await websockets.serve(
             self._play,
             sock=self.socket,
+            create_connection=Browser,
             process_request=self._route,
             compression=None,  # Packed bits leave it nothing to find.
             max_size=MAX_PACKET,
@@ -47,13 +73,17 @@ class WebServer:
                 websockets.broadcast([to], packet)  # Unlike `send`, it never waits.
 
     async def _play(self, connection: ServerConnection) -> None:
-        with contextlib.suppress(websockets.ConnectionClosed, TimeoutError):
-            while True:
-                async with asyncio.timeout(TIMEOUT_TICKS / TICK_RATE):
-                    packet = await connection.recv(decode=False)
-                    if reply := self.server.receive(connection, packet):
-                        await connection.send(reply)
-        self.server.remove(connection)
+        try:
+            with contextlib.suppress(websockets.ConnectionClosed, TimeoutError):
+                async with asyncio.timeout(PATIENCE) as deadline:
+                    while True:
+                        packet = await connection.recv(decode=False)
+                        if reply := self.server.receive(connection, packet):
+                            await connection.send(reply)
+                        if connection in self.server.seats:  # Noise alone keeps nobody connected.
+                            deadline.reschedule(connection.loop.time() + PATIENCE)
+        finally:
+            self.server.remove(connection)
 
     def _route(self, connection: ServerConnection, request: Request) -> Response | None:
         path = request.path.partition("?")[0]
