@@ -80,8 +80,15 @@ def _bad_frame(reason: str) -> DecodeError:
 
 
 def _zstd() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
+    if sys.version_info < (3, 14):
         from backports import zstd
+    else:
+        try:
+            from compression import zstd
+        except ImportError as error:
+            advice = (
+                "compression needs compression.zstd, an optional part of Python that this build"
+                " lacks: use another build, or install libzstd's headers and build it again"
+            )
+            raise ModuleNotFoundError(advice, name="compression.zstd") from error
     return zstd

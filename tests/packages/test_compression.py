@@ -1,4 +1,5 @@
 import random
+import sys
 import tracemalloc
 
 import pytest
@@ -114,3 +115,12 @@ def test_bad_arguments_are_named():
     for call in tw.compress, tw.decompress:
         with pytest.raises(TypeError, match="must be bytes"):
             call("text")
+
+
+def test_python_that_was_built_without_zstd_says_so(monkeypatch):
+    packed = tw.compress(TEXT)
+    monkeypatch.setattr(sys, "version_info", (3, 14))
+    monkeypatch.setitem(sys.modules, "compression", None)
+    for call in tw.compress, tw.decompress:
+        with pytest.raises(ModuleNotFoundError, match=r"compression\.zstd, an optional part"):
+            call(packed)
