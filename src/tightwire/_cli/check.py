@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 from tightwire._cli import lock_file, targets
@@ -32,18 +33,19 @@ def _run(arguments: argparse.Namespace) -> int:
     target = targets.load_chosen(arguments)
     name, path = arguments.target.rpartition(":")[2], arguments.lock
     format = target.options["format"]
-    recorded = lock_file.read(path) if path.exists() else {}
-    if name not in recorded and not arguments.update:
-        state = f"has no record of {name}" if path.exists() else "does not exist"
-        raise UsageError(f"{path} {state}: run the same command with --update")
     current = lock(target.declared, format=format)
     is_tied = isinstance(target.declared, Protocol) and target.declared.version is not None
-    # At a release the targets are updated one by one, so the others may then be ahead.
-    ahead = None if arguments.update or is_tied else _catch_up(recorded, name)
-    changes = check(target.declared, recorded[name], format=format) if name in recorded else []
-    if arguments.update:
-        recorded[name] = current
-        lock_file.write(path, recorded)
+    with lock_file.updating(path) if arguments.update else nullcontext():
+        recorded = lock_file.read(path) if path.exists() else {}
+        if name not in recorded and not arguments.update:
+            state = f"has no record of {name}" if path.exists() else "does not exist"
+            raise UsageError(f"{path} {state}: run the same command with --update")
+        # At a release the targets are updated one by one, so the others may then be ahead.
+        ahead = None if arguments.update or is_tied else _catch_up(recorded, name)
+        changes = check(target.declared, recorded[name], format=format) if name in recorded else []
+        if arguments.update:
+            recorded[name] = current
+            lock_file.write(path, recorded)
     versions = sorted(map(int, recorded[name]["versions"]))
     unrecorded = [each for each in map(int, current["versions"]) if each > versions[-1]]
     with until_reader_leaves():

@@ -1,17 +1,19 @@
 """The lock file: JSON with a line for each field, so that a diff shows what changed."""
 
 import json
-import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tightwire._cli import inputs
 from tightwire._cli.command import UsageError
+from tightwire._codegen.output import replace_files
 from tightwire._errors import DecodeError
 from tightwire._inspect.lock import Json
 
 _MARK, _FORMAT = "tightwire_lock", 1
+SECONDS_TO_WAIT = 60
 
 
 def read(path: Path) -> Json:
@@ -39,20 +41,25 @@ def newest(record: Json) -> int:
     return max(map(int, record["versions"]))
 
 
-def write(path: Path, targets: Json) -> None:
-    """Replaces the file whole or not at all."""
-    text = _lines({_MARK: _FORMAT, "targets": dict(sorted(targets.items()))}, "") + "\n"
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+@contextmanager
+def updating(path: Path) -> Iterator[None]:
+    """Goes around a read and a write, so that no other process's write falls between them."""
+    import filelock  # It is slow to load.
+
+    real = path.resolve()
+    # Unlike the system's locks, this kind leaves no file behind in the user's repository.
+    guard = filelock.SoftFileLock(real.with_name(f".{real.name}.updating"), SECONDS_TO_WAIT)
     try:
-        draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        with suppress(OSError):  # It is gone, or was never made.
-            draft.unlink()
+        with guard:
+            yield
+    except filelock.Timeout:
+        fix = f"if none is running, delete {guard.lock_file}"
+        raise UsageError(f"another command is updating {path}: {fix}") from None
+
+
+def write(path: Path, targets: Json) -> None:
+    whole = {_MARK: _FORMAT, "targets": dict(sorted(targets.items()))}
+    replace_files({path: _lines(whole, "") + "\n"})
 
 
 def _lines(value: Any, indent: str) -> str:
