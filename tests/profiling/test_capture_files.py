@@ -1,3 +1,4 @@
+import gzip
 import random
 import struct
 import subprocess
@@ -83,7 +84,7 @@ def test_cut_and_fragmented_datagrams_are_counted_though_their_start_would_decod
     frames = [
         network((number, whole))[: -len(second)],
         network((number, whole[:16]), more=True),
-        network(udp(first), offset=2),  # A later fragment that looks like a datagram.
+        network(udp(first), offset=3),  # A later fragment that looks like a datagram.
         network(udp(first)),
     ]
     result = read(w.pcap(frames))
@@ -93,7 +94,7 @@ def test_cut_and_fragmented_datagrams_are_counted_though_their_start_would_decod
     assert result.problems[0].first == f"frame 1: {len(first)} of {size} bytes were captured"
 
 
-@pytest.mark.parametrize("link", w.LINKS)
+@pytest.mark.parametrize("link", [each for each in w.LINKS if each not in ("vxlan", "geneve")])
 def test_frame_cut_inside_its_headers_is_unreadable(link):
     number, frame = w.LINKS[link]
     whole = frame(FRAMES[1])
@@ -101,6 +102,74 @@ def test_frame_cut_inside_its_headers_is_unreadable(link):
     result = read(w.pcap([whole[:cut] for cut in range(start + 32)], number))
     assert problems(result).keys() == {"unreadable"}
     assert result.problems[0].count == start + 32
+
+
+def fragments(network, payload, size=64):
+    number, data = udp(payload)
+    return [
+        network((number, data[at : at + size]), at // 8, at + size < len(data))
+        for at in range(0, len(data), size)
+    ]
+
+
+@pytest.mark.parametrize("network", [ipv4, ipv6])
+@pytest.mark.parametrize("seed", range(3))
+def test_fragments_are_put_together_in_any_order_and_count_once(network, seed):
+    frames = fragments(network, STREAM) * 2
+    random.Random(seed).shuffle(frames)
+    result = read(w.pcap(frames))
+    assert contents(result) == EXPECTED and not result.problems and result.packets == 1
+
+
+def test_a_fragments_id_can_be_used_again():
+    other = b"".join(reversed(PACKETS))
+    result = read(w.pcap(fragments(ipv4, STREAM) + fragments(ipv4, other)))
+    assert result.bytes == 2 * len(STREAM) and not result.problems
+
+
+def test_datagram_without_its_first_fragment_is_counted():
+    [problem] = read(w.pcap(fragments(ipv4, STREAM)[1:])).problems
+    assert (problem.kind, problem.first) == ("unreadable", "frame 1: its first fragment is missing")
+
+
+def test_fragment_is_not_joined_to_one_from_long_before():
+    first, *rest = fragments(ipv4, STREAM)
+    result = read(w.pcap([first, *[ipv4(udp(b"", CLIENT, 53))] * 130, *rest]))
+    assert not result.bytes and problems(result).keys() == {"fragmented", "unreadable"}
+
+
+def test_game_on_a_tunnels_port_is_not_unwrapped():
+    data = b"\x08" + bytes(8)
+    assert read(w.pcap([ipv4(udp(data, CLIENT, 4789))]), bytes, to_port=4789).bytes == len(data)
+
+
+def test_every_frame_is_read_or_named():
+    ethernet = w.LINKS["ethernet"][1]
+    carried = [udp(PACKETS[1]), udp(b"", SERVER, CLIENT), udp(b"", 9, 53), (1, b"ping"), (99, b"")]
+    carried += [tcp(b"", 1), tcp(b"", 1, w.RST), (50, bytes(20))]
+    frames = [ethernet(ipv4(each)) for each in carried]
+    result = read(w.pcap([*frames, bytes(12) + b"\x08\x06", bytes(12) + b"\x12\x34"], 1))
+    names = ["the other direction", "other ports", "ICMP", "IP protocol 99", "TCP without data"]
+    names += ["TCP resets", "ARP", "EtherType 0x1234"]
+    assert (result.packets, dict(result.skipped)) == (1, dict.fromkeys(names, 1))
+    assert [each.first for each in result.problems] == ["frame 8: IPsec hides its contents"]
+    assert "ARP (1)" in str(result) and "ARP (1)" in result.to_html()
+
+
+@pytest.mark.parametrize("container", [w.pcap, w.pcapng])
+def test_gzipped_capture_is_read_and_a_cut_one_keeps_its_whole_frames(container):
+    packed = gzip.compress(container(FRAMES))
+    assert read(packed) == read(container(FRAMES))
+    for damaged in packed[:-40], packed[:-8] + bytes(8):
+        result = read(damaged)
+        assert result.bytes and "gzip data is damaged" in result.problems[0].first
+
+
+def test_gzipped_hex_is_read_and_a_cut_one_is_refused():
+    packed = gzip.compress("\n".join("0x" + each.hex() for each in PACKETS).encode())
+    assert contents(read(packed, to_port=None)) == EXPECTED
+    with pytest.raises(tw.DecodeError, match="gzip data is damaged"):
+        read(packed[:-9], to_port=None)
 
 
 def test_unknown_link_type_is_named():

@@ -59,6 +59,17 @@ def test_stream_whose_start_was_missed_is_read_from_its_earliest_segment():
     assert "misses the start of 1 TCP stream" in str(result)
 
 
+@pytest.mark.parametrize(("byte", "flags"), [(b"\0", 0x18), (b"\2", 0x10)])
+def test_capture_that_starts_on_keep_alives_loses_nothing(byte, flags):
+    result = read([tcp(byte, 0, flags)] * 2 + opened(STREAM, 20)[1:])
+    assert contents(result) == EXPECTED and not result.problems
+    assert result.skipped == (("TCP keep-alives", 2),)
+
+
+def test_first_byte_that_was_sent_by_itself_is_no_keep_alive():
+    assert contents(read([tcp(STREAM[:1], 1, 0x18), tcp(STREAM[1:], 2)])) == EXPECTED
+
+
 def test_nothing_after_a_gap_is_decoded():
     syn, *segments = opened(PACKETS[1] * 6, size := len(PACKETS[1]))
     result = read([syn, *segments[:2], *segments[3:], segments[4]])

@@ -21,10 +21,12 @@ def tcp(payload, sequence, flags=0x10, source=CLIENT, destination=SERVER):
     return 6, head + b"\1\1\1\1" + payload
 
 
-def ipv4(segment, offset=0, more=False):
+def ipv4(segment, offset=0, more=False, id=1, hops=64, to=b"\x7f\0\0\1"):
     number, data = segment
-    head = struct.pack(">BBHHHBBH", 0x46, 0, 24 + len(data), 1, more << 13 | offset, 64, number, 0)
-    return head + b"\x7f\0\0\1" * 2 + b"\1\1\1\0" + data
+    head = struct.pack(
+        ">BBHHHBBH", 0x46, 0, 24 + len(data), id, more << 13 | offset, hops, number, 0
+    )
+    return head + b"\x7f\0\0\1" + to + b"\1\1\1\0" + data
 
 
 def ipv6(segment, offset=0, more=False):
@@ -43,6 +45,16 @@ def _ether_type(packet):
     return _by_version(packet, b"\x08\x00", b"\x86\xdd")
 
 
+def _typed(packet):
+    return _ether_type(packet) + packet
+
+
+def _pppoe(packet):
+    head = 0x8864, 0x11, 0, 1, 2 + len(packet), _by_version(packet, 0x21, 0x57)
+    return struct.pack(">HBB3H", *head) + packet
+
+
+_VLAN = b"\x81\0\0\5"
 LINKS = {
     "ethernet": (1, lambda ip: (bytes(12) + _ether_type(ip) + ip).ljust(60, b"\xaa") + b"crc!"),
     "vlan": (1, lambda ip: bytes(12) + b"\x81\0\0\5" + _ether_type(ip) + ip),
@@ -52,6 +64,18 @@ LINKS = {
     "freebsd loopback": (0, lambda ip: _by_version(ip, 2, 28).to_bytes(4, "big") + ip),
     "openbsd loopback": (108, lambda ip: _by_version(ip, 2, 24).to_bytes(4, "big") + ip),
     "raw": (101, lambda ip: ip),
+    "raw as 12": (12, lambda ip: ip),
+    "raw as 14": (14, lambda ip: ip),
+    "three vlans": (1, lambda ip: bytes(12) + b"\x88\xa8\0\1" + _VLAN * 2 + _typed(ip)),
+    "vlan in cooked": (113, lambda ip: struct.pack(">3H8x", 0, 772, 6) + _VLAN + _typed(ip)),
+    "vlan in cooked 2": (276, lambda ip: _VLAN[:2] + bytes(18) + _VLAN[2:] + _typed(ip)),
+    "mpls": (1, lambda ip: bytes(12) + b"\x88\x47\0\1\0\x40\0\2\1\x40" + ip),
+    "pppoe": (1, lambda ip: bytes(12) + _pppoe(ip)),
+    "pppoe in a vlan in cooked": (113, lambda ip: b"\0\0\3\4" + bytes(10) + _VLAN + _pppoe(ip)),
+    "ip in ip": (101, lambda ip: ipv4((_by_version(ip, 4, 41), ip))),
+    "gre with a key": (101, lambda ip: ipv6((47, b"\x20\0" + _ether_type(ip) + b"key!" + ip))),
+    "vxlan": (101, lambda ip: ipv4(udp(b"\x08" + bytes(19) + _typed(ip), 9, 4789))),
+    "geneve": (101, lambda ip: ipv4(udp(b"\1\0\x65\x58" + bytes(20) + _typed(ip), 9, 6081))),
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dpkt import UnpackError, pcap, pcapng
 
-from tightwire._inspect.capture import PCAPNG_MAGIC
+from tightwire._inspect.capture import PCAPNG_MAGIC, DamagedFileError
 
 MOST_RECORD_BYTES = 16 << 20
 MOST_INTERFACES = 1 << 16
@@ -18,10 +18,7 @@ class Frame(NamedTuple):
     time: float | None
     link_type: int
     data: bytes
-
-
-class DamagedFileError(Exception):
-    """The file cannot be read beyond this point."""
+    interface: int = 0
 
 
 def read_frames(file: io.BufferedReader) -> Iterator[Frame]:
@@ -85,7 +82,7 @@ def _pcapng(file: _WholeReads) -> Iterator[Frame]:
             packet = _parsed(name, order, block)
             on = _described(interfaces, packet.iface_id)
             time = on.offset + (packet.ts_high << 32 | packet.ts_low) / on.ticks_per_second
-            yield Frame(time, on.link_type, packet.pkt_data)
+            yield Frame(time, on.link_type, packet.pkt_data, packet.iface_id)
         elif kind == pcapng.PCAPNG_BT_SPB:
             on = _described(interfaces, 0)
             (length,) = struct.unpack_from(order + "I", block, 8)

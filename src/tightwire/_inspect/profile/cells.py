@@ -7,8 +7,9 @@ from tightwire._printing import counted, printable
 
 _PROBLEMS = {
     "undecodable": ("packet", "that could not be decoded"),
+    "ambiguous": ("packet", "that may have been sent twice or only captured twice"),
     "cut": ("packet", "cut short by the capture"),
-    "fragmented": ("packet", "in IP fragments"),
+    "fragmented": ("packet", "with missing IP fragments"),
     "gap": ("TCP stream", "after a gap"),
     "unfinished": ("event", "with no end"),
     "unreadable": ("frame", "that could not be read"),
@@ -95,6 +96,9 @@ def warnings(profile: Profile) -> list[str]:
             f"The capture misses the start of {counted(profile.joined_late, 'TCP stream')}:"
             " the first segment seen was taken to start an event."
         )
+    if profile.skipped:
+        named = (f"{name} ({count:,})" for name, count in profile.skipped)
+        lines.append(f"Packets skipped: {', '.join(named)}.")
     return [printable(line) for line in lines]
 
 

@@ -29,6 +29,7 @@ class Ledger:
         self, target: object, format: Format | None, version: int | None, *, timed: bool
     ) -> None:
         self.packets = self.joined_late = 0
+        self.skipped: Counter[str] = Counter()
         self.protocol = target if isinstance(target, Protocol) else None
         self._target, self._format, self._forced_version = target, format, version
         self._tracers = {version: tracer_for(root_of(target, format, version))}
@@ -82,6 +83,7 @@ class Ledger:
             tuple(sorted(events, key=lambda event: -event.bytes)),
             tuple(self._problems.values()),
             self.joined_late,
+            tuple((+self.skipped).most_common()),
         )
 
     def _event(self, name: str, tallies: list[Tally]) -> EventProfile:

@@ -6,7 +6,14 @@ from typing import Literal
 from tightwire._inspect.trace import Kind
 
 ProblemKind = Literal[
-    "undecodable", "cut", "fragmented", "gap", "unfinished", "unreadable", "damaged file"
+    "undecodable",
+    "ambiguous",
+    "cut",
+    "fragmented",
+    "gap",
+    "unfinished",
+    "unreadable",
+    "damaged file",
 ]
 
 
@@ -78,6 +85,8 @@ class Profile:
     problems: tuple[Problem, ...] = ()
     # TCP streams whose opening was not captured, which were read from their first segment on.
     joined_late: int = 0
+    # What a capture holds besides the chosen traffic: a name, and a number of packets.
+    skipped: tuple[tuple[str, int], ...] = ()
 
     def __str__(self) -> str:
         from tightwire._inspect.profile.table import styled_lines

@@ -1,16 +1,20 @@
 """A profile of a capture, of a file of hex, or of packets at hand."""
 
+import gzip
 import io
+import zlib
 from collections.abc import Callable, Iterable
 from typing import IO, Any, Literal, cast
 
 from tightwire._format import Format
-from tightwire._inspect.capture import MAGICS, PCAPNG_MAGIC
+from tightwire._inspect.capture import MAGICS, PCAPNG_MAGIC, DamagedFileError
 from tightwire._inspect.hextext import read_hex
 from tightwire._inspect.profile.choice import Choice, ChoiceError
 from tightwire._inspect.profile.hellos import Hellos, read_packet
 from tightwire._inspect.profile.ledger import Ledger
 from tightwire._inspect.profile.result import Profile
+
+_GZIP_MAGIC = b"\x1f\x8b"
 
 
 def profile(
@@ -25,9 +29,9 @@ def profile(
 ) -> Profile:
     """Adds up where the bytes go, in packets of a protocol or a type.
 
-    `source` is the packets, or a binary file: pcap, pcapng or lines of hex. A file is read once, in
-    bounded memory. A capture needs `to_port` or `from_port`, and the extra `pcap`. What cannot be
-    decoded is counted in the result's `problems`.
+    `source` is the packets, or a binary file: pcap, pcapng or lines of hex, plain or gzipped. A
+    file is read once, in bounded memory. A capture needs `to_port` or `from_port`, and the extra
+    `pcap`. What cannot be decoded is counted in the result's `problems`.
 
     Raises `DecodeError` for a line that is not hex, `SchemaError` for a bad target, and `Error` if
     the ports choose nothing.
@@ -44,6 +48,8 @@ def profile(
         return _of_packets(packets, "packet", choice, Ledger(target, format, version, timed=False))
 
     file: io.BufferedReader = io.BufferedReader(_Borrowed(cast(IO[bytes], source).read), 1 << 16)
+    if file.peek(2).startswith(_GZIP_MAGIC):
+        file = io.BufferedReader(_Borrowed(gzip.GzipFile(fileobj=file).read1), 1 << 16)
     if _is_capture(file.peek(12)):
         ledger = Ledger(target, format, version, timed=True)
         _capture_reader()(file, choice, ledger)
@@ -58,7 +64,7 @@ def _of_packets(
 ) -> Profile:
     if choice.has_port or choice.transport:
         raise ChoiceError(
-            "only a pcap or pcapng capture has ports, and this does not start like one"
+            "only a pcap or pcapng capture has ports, and this is neither, plain or gzipped"
         )
     hellos = Hellos()
     for number, data in packets:
@@ -93,6 +99,9 @@ class _Borrowed(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
+        try:
+            data = self._read(len(buffer))
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise DamagedFileError(f"the gzip data is damaged: {error}") from None
         buffer[: len(data)] = data
         return len(data)

@@ -12,6 +12,18 @@ from tightwire._inspect.profile.result import ProblemKind
 MOST_EVENT_BYTES = 4 << 20
 
 
+def may_start_stream(ledger: Ledger, data: bytes) -> bool:
+    if ledger.protocol is None or may_become_hello(data):
+        return True
+    parser = ledger.protocol.parser(MOST_EVENT_BYTES)
+    parser.feed(data)
+    try:
+        next(parser, None)
+    except DecodeError:
+        return False
+    return True
+
+
 class Stream:
     """Unless it is `ours`, it is the other direction, of which only the hello matters."""
 

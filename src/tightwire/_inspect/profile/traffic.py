@@ -4,12 +4,14 @@ import io
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
 
-from tightwire._inspect.capture.files import DamagedFileError, read_frames
-from tightwire._inspect.capture.frames import Segment, UnreadableFrameError, segment_in
+from tightwire._inspect.capture import DamagedFileError
+from tightwire._inspect.capture.copies import Copies
+from tightwire._inspect.capture.files import read_frames
+from tightwire._inspect.capture.frames import COPIES, Found, Segment, Unreadable, Unwrapper
 from tightwire._inspect.profile.choice import Choice
 from tightwire._inspect.profile.hellos import HELLO_START, Hellos, read_packet
 from tightwire._inspect.profile.ledger import Ledger
-from tightwire._inspect.profile.streams import Stream
+from tightwire._inspect.profile.streams import Stream, may_start_stream
 
 MOST_CONNECTIONS = 20_000
 MOST_HELD_BYTES = 48 << 20
@@ -19,17 +21,25 @@ _SAMPLE = 10_000
 
 def read_capture(file: io.BufferedReader, choice: Choice, ledger: Ledger) -> None:
     """Raises `ChoiceError` if the capture has traffic, and none of it is chosen."""
-    connections = _Connections(ledger)
+    connections, copies = _Connections(ledger), Copies()
     others: Counter[tuple[str, int]] = Counter()
-    for seen, (frame, time, segment) in enumerate(_segments(file, ledger)):
-        ports = segment.source[1], segment.destination[1]
-        if choice.takes(segment.transport, *ports):
-            connections.add(segment, time, frame)
+    for seen, found in enumerate(_contents(file, choice, ledger)):
+        if isinstance(found, str):
+            ledger.skipped[found] += 1
             continue
-        if choice.takes(segment.transport, *reversed(ports)):
-            connections.add_reply(segment, frame)
-        if segment.size and not ledger.packets:
-            others.update((segment.transport, port) for port in ports)
+        if isinstance(found, Unreadable):
+            ledger.add_problem("unreadable", found.size, f"frame {found.frame}: {found.why}")
+            continue
+        ports = found.source[1], found.destination[1]
+        if choice.takes(found.transport, *ports):
+            connections.add(*copies.sort(found))
+            continue
+        is_reply = choice.takes(found.transport, *reversed(ports))
+        if is_reply:
+            connections.add_reply(copies.sort(found)[0])
+        ledger.skipped["the other direction" if is_reply else "other ports"] += 1
+        if found.size and not ledger.packets:
+            others.update((found.transport, port) for port in ports)
         if not choice.has_port and seen >= _SAMPLE:
             break
     connections.close()
@@ -38,20 +48,15 @@ def read_capture(file: io.BufferedReader, choice: Choice, ledger: Ledger) -> Non
         raise choice.missed(busiest)
 
 
-def _segments(
-    file: io.BufferedReader, ledger: Ledger
-) -> Iterator[tuple[int, float | None, Segment]]:
+def _contents(file: io.BufferedReader, choice: Choice, ledger: Ledger) -> Iterator[Found]:
     """Frames are numbered from 1, as Wireshark does."""
-    number = 0
+    unwrapper, number = Unwrapper((choice.to_port, choice.from_port)), 0
     try:
         for number, frame in enumerate(read_frames(file), 1):
-            try:
-                if segment := segment_in(frame.link_type, frame.data):
-                    yield number, frame.time, segment
-            except UnreadableFrameError as error:
-                ledger.add_problem("unreadable", len(frame.data), f"frame {number}: {error}")
+            yield from unwrapper.take(frame, number)
     except DamagedFileError as error:
         ledger.add_problem("damaged file", 0, f"after frame {number}: {error}")
+    yield from unwrapper.give_up()
 
 
 class _Connection:
@@ -68,24 +73,34 @@ class _Connections:
         self._open: OrderedDict[object, _Connection] = OrderedDict()
         self._held_bytes = 0
 
-    def add(self, segment: Segment, time: float | None, frame: int) -> None:
-        self._ledger.packets += segment.size > 0 or segment.transport == "udp"
-        if segment.fragmented:
-            why = f"frame {frame}: IP split it, and fragments are not put together"
+    def add(self, segment: Segment, verdict: str) -> None:
+        frame, time, *_ = segment.packet.place
+        if verdict == "copy":
+            self._ledger.skipped[COPIES] += 1
+            return
+        if segment.size or segment.transport == "udp":
+            self._ledger.packets += 1
+        else:
+            self._ledger.skipped["TCP without data"] += 1
+        if verdict == "unsure":
+            why = f"frame {frame}: the capture names no interfaces; use tcpdump -y LINUX_SLL2"
+            self._ledger.add_problem("ambiguous", segment.size, why)
+        elif segment.packet.more:
+            why = f"frame {frame}: a fragment is missing, as when the capture's filter names a port"
             self._ledger.add_problem("fragmented", segment.size, why)
         elif len(segment.payload) < segment.size:
             why = f"frame {frame}: {len(segment.payload):,} of {segment.size:,} bytes were captured"
             self._ledger.add_problem("cut", segment.size, why)
         elif segment.transport == "tcp":
-            self._add_to_stream(segment, time, frame, ours=True)
+            self._add_to_stream(segment, ours=True)
         else:
             hellos = self._find(segment, ours=True).hellos
             read_packet(self._ledger, hellos, segment.payload, time, f"frame {frame}")
 
-    def add_reply(self, segment: Segment, frame: int) -> None:
+    def add_reply(self, segment: Segment) -> None:
         """Takes a packet of the other direction, whose hello has a say in the version."""
         if segment.transport == "tcp":
-            self._add_to_stream(segment, None, frame, ours=False)
+            self._add_to_stream(segment, ours=False)
         elif segment.payload.startswith(HELLO_START):
             self._find(segment, ours=False).hellos.take(segment.payload, ours=False)
 
@@ -103,9 +118,7 @@ class _Connections:
             self._finish(self._open.popitem(last=False)[1], "the stream goes quiet inside an event")
         return self._open.setdefault(key, _Connection())
 
-    def _add_to_stream(
-        self, segment: Segment, time: float | None, frame: int, *, ours: bool
-    ) -> None:
+    def _add_to_stream(self, segment: Segment, *, ours: bool) -> None:
         if not (segment.payload or segment.opens or segment.closes):
             return
         connection = self._find(segment, ours=ours)
@@ -117,16 +130,25 @@ class _Connections:
         if stream is None:
             if not (segment.payload or segment.opens):
                 return
+            if segment.size == 1 and not (segment.opens or self._is_data(segment, ours=ours)):
+                self._ledger.packets -= ours
+                self._ledger.skipped["TCP keep-alives"] += ours
+                return
             is_start = segment.opens or segment.payload.startswith(HELLO_START)
             self._ledger.joined_late += ours and not is_start
             stream = connection.streams[ours] = Stream(
                 self._ledger, connection.hellos, segment.sequence, is_start=is_start, ours=ours
             )
         self._held_bytes -= stream.held_bytes
+        frame, time, *_ = segment.packet.place
         stream.add(segment.sequence, segment.payload, time, frame)
         self._held_bytes += stream.held_bytes
         if self._held_bytes > MOST_HELD_BYTES:
             self._make_room()
+
+    def _is_data(self, segment: Segment, *, ours: bool) -> bool:
+        """A keep-alive is one meaningless byte, in the place of the last that was sent."""
+        return segment.pushed and (not ours or may_start_stream(self._ledger, segment.payload))
 
     def _make_room(self) -> None:
         streams = [stream for each in self._open.values() for stream in each.streams.values()]
