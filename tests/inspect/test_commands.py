@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import tightwire as tw
 from tightwire import _cli
 
 HERE = Path(__file__).parent
@@ -96,7 +97,7 @@ def test_text_in_a_packet_stays_text(run, command):
 
 
 def test_decode_and_encode_undo_each_other_whatever_the_files_line_endings(run):
-    packets = [MOVE.replace(" ", ""), "b''", say(run, "é\u2028漢") + MOVE.replace(" ", "")]
+    packets = [MOVE.replace(" ", ""), "b''", say(run, "é\u2028漢!") + MOVE.replace(" ", "")]
     status, lines, _ = run("decode", TARGET, file="\ufeff" + "\r\n\r\n".join(packets))
     assert (status, len(lines.splitlines())) == (0, 3)
     windows = "\ufeff" + lines.replace("\n", "\r\n\r\n")
@@ -115,18 +116,55 @@ def test_a_bad_packet_is_reported_and_the_rest_are_decoded(run):
 def test_wrapped_lines_are_joined_on_request(run):
     data = say(run, "a" * 40)
     wrapped = "\n".join(re.findall(".{1,60}", data))
-    assert run("decode", TARGET, file=wrapped)[2].count("add --join") == 1
     assert run("decode", TARGET, "--join", file=wrapped) == run("decode", TARGET, data)
 
 
 @pytest.mark.parametrize("command", ["decode", "explain"])
-def test_wrapped_lines_are_pointed_out_even_if_each_decodes(run, command):
-    full = say(run, "a" * 12)
+def test_lines_that_may_be_wrapped_are_refused_even_if_each_decodes(run, command):
+    full = say(run, "a" * 12).replace(" ", "")
     assert len(full) == 60
-    status, _, complaints = run(command, TARGET, file=f"{full}\n{full}\n{MOVE}")
-    assert status == 0 and "add --join" in complaints
-    for packets in (full, f"{full}\n\n{MOVE}", f"{MOVE}\n{full}\n{MOVE}"):
-        assert run(command, TARGET, file=packets)[2] == ""
+    status, out, complaints = run(command, TARGET, file=f"{full}\n{full}\n")
+    assert (status, out) == (1, "") and "xxd -p" in complaints
+
+
+def test_what_encode_prints_is_never_taken_for_wrapped_lines(run):
+    full = say(run, "a" * 12)
+    assert len(bytes.fromhex(full)) == 30
+    lines = run("decode", TARGET, full)[1] * 3
+    assert run("decode", TARGET, file=run("encode", TARGET, file=lines)[1]) == (0, lines, "")
+
+
+def test_json_files_that_were_joined_may_each_have_a_bom(run):
+    assert run("encode", TARGET, file="\ufeff[]\r\n" * 2) == (0, "b''\n" * 2, "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("arguments", "text"),
+    [
+        (["decode", TARGET], f"# a move\n{MOVE}"),
+        (["explain", TARGET], MOVE),
+        (["profile", TARGET], MOVE),
+        (["encode", TARGET], "[]"),
+        (["check", TARGET, "--lock"], "{}"),
+    ],
+)
+def test_utf_16_is_refused_with_its_cause_and_remedy(run, arguments, text, encoding):
+    status, out, complaints = run(*arguments, file=f"{text}\r\n".encode(encoding))
+    assert (status, out) == (1, "")
+    assert "UTF-16" in complaints and "save it as UTF-8" in complaints
+
+
+def test_declarations_in_utf_16_are_refused_with_the_cause(run):
+    Path("wide.py").write_text("x = 1", encoding="utf-16")
+    status, _, complaints = run("layout", "wide.py:x")
+    assert status == 2 and "UTF-16" in complaints
+    sys.modules.pop("wide")
+
+
+def test_version_is_that_of_the_package(run):
+    assert re.fullmatch(r"\d+\.\d+\.\d+\S*", tw.__version__)
+    assert run("--version") == (0, f"tightwire {tw.__version__}\n", "")
 
 
 def test_joining_no_lines_gives_no_packet(run):
@@ -276,13 +314,12 @@ def test_check_sees_an_edit_made_within_the_same_second(run, monkeypatch):
 
 
 def test_a_lock_that_cannot_be_written_is_left_as_it_was(run, monkeypatch):
-    def fill_the_disk(path, text, **options):
-        path.write_bytes(text[:20].encode())
+    def fill_the_disk(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     recorded = (HERE / "golden.lock").read_bytes()
     Path("wire.lock").write_bytes(recorded)
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
     status, _, complaints = run("check", TARGET, "--lock", "wire.lock", "--update")
     assert status == 2 and "wire.lock: No space left" in complaints
     assert (os.listdir(), Path("wire.lock").read_bytes()) == (["wire.lock"], recorded)

@@ -25,11 +25,9 @@ FORMS = {
     "literal": repr(DATA),
     "bytearray": repr(bytearray(DATA)),
     "escapes": '"\\x' + DATA[:9].hex(" ").replace(" ", "\\x") + '" \\\n"' + DATA[9:].hex() + '"',
-    "assignment": f"data = {DATA!r}",
     "node": f"<Buffer {DATA.hex(' ')}>",
     "C#": "var data = new byte[] { " + ", ".join(map(hex, DATA)) + " };",
     "comments": f"{DATA[:9].hex(',')},  // the head\n{DATA[9:].hex(' ')} # the rest",
-    "list of strings": "[" + ",\n ".join(repr(hex(byte)) for byte in DATA) + "]",
     "xxd": XXD,
     "xxd -i": "unsigned char a_bin[] = {\n  "
     + ",\n  ".join(", ".join(f"{b:#04x}" for b in part) for part in (DATA[:12], DATA[12:]))
@@ -87,21 +85,22 @@ def test_packets_come_with_their_first_line_and_before_the_input_ends():
         ("1 02", "odd number"),
         ("01 0g", "'g' in '0g' is not a hex digit"),
         ("0x", "odd number"),
-        ("---", "holds no hex"),
+        (",", "holds no hex"),
         ("[10, 20]", "decimal or hex"),
         ("[0x02, 10]", "decimal or hex"),
         ("0x02, 10", "decimal or hex"),
-        ("/* id */ 0x02, /* size */", "put 0x before"),
-        ("10, -20", "negative"),
-        (r"'\x02abcd'", "'abcd' follows an escape"),
+        ("/* id */ 0x02, /* size */", "not a hex digit"),
+        ("10, -20", "'-' in '-20' is not a hex digit"),
+        (r"'\x02abcd'", "not a hex digit"),
         ("<Buffer 02 05 ... 20 more bytes>", "not a hex digit"),
         (r"b'\q'", "not a valid bytes literal"),
         ("b'a' + b'b'", "not a valid bytes literal"),
         ("00000010: 0102  ..", "offset is 00000010, but 0 bytes came before"),
-        ("0000   01 02  03 04 05 06", "neither hex nor"),
-        ("00000000: 64636261  abcd", "without xxd's -e"),
-        ("00000000: 00000001 00000110  ..", "without xxd's -b"),
-        ("0\x001\x00", "UTF-16"),
+        ("0000   01 02  03 04 05 06", "not the text of the row's bytes"),
+        ("00000000: 6261 6463  abcd", "not the text of the row's bytes"),
+        ("0000002a: 0102", "offset is 0000002a, but 0 bytes came before"),
+        ("00002a 01 02", "offset is 00002a, but 0 bytes came before"),
+        ("0\x001\x00", "UTF-16, as PowerShell's > writes, save it as UTF-8"),
     ],
 )
 def test_a_bad_line_is_reported_with_its_number(line, cause):
@@ -115,8 +114,56 @@ def test_numbers_that_could_be_decimal_are_refused_on_any_line_of_an_array(text)
         packets(text)
 
 
-def test_each_line_of_a_list_of_hex_strings_is_a_packet():
-    assert packets('"0205",\n"0300",') == [b"\x02\x05", b"\x03\x00"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("00000000: 04030201                             ....", id="xxd -e"),
+        pytest.param("00000000:     0201                             ..", id="short xxd -e"),
+        pytest.param("00000000: 00000001 00000110  ..", id="xxd -b"),
+        pytest.param("0000000 0201 0403\n0000004", id="hexdump"),
+        pytest.param("0000000    0201    0403\n0000004", id="hexdump -x"),
+        pytest.param("0000000 001001 002003\n0000004", id="od"),
+        pytest.param("000000 001 002\n000002", id="od -Ax -b"),
+        pytest.param("000000 0201 0403\n000004", id="od -Ax -tx2"),
+        pytest.param(f"0000000{' 00' * 16}\n*\n0000100", id="od -tx1"),
+    ],
+)
+def test_a_dump_in_words_or_in_another_base_is_refused_before_any_packet(text):
+    with pytest.raises(tw.DecodeError, match=r"^line 1: .*make it with hexdump -C"):
+        next(read_hex(text))
+
+
+LONG = bytes(range(100, 170))
+WRAPPED = {
+    "xxd -p": LONG.hex("\n", -30),
+    "xxd -p -u, spaced out": LONG.hex("\n", -30).upper().replace("\n", " \r\n\r\n"),
+    "od -An -tx1": "\n".join(" " + LONG[at : at + 16].hex(" ") for at in range(0, 70, 16)),
+}
+
+
+@pytest.mark.parametrize("text", WRAPPED.values(), ids=WRAPPED)
+def test_wrapped_lines_are_joined_on_request_and_never_split(text):
+    assert list(read_hex(text, join=True)) == [(1, LONG)]
+    with pytest.raises(tw.DecodeError, match=r"^line 1: .*--join.*start each with 0x"):
+        next(read_hex(text))
+
+
+def test_lines_that_cannot_have_been_wrapped_are_packets():
+    full, longer = LONG[:30], LONG[:31]
+    for each in [full], [b"a", full], [full, b"a", longer], [longer, full, b"a"]:
+        assert packets("\n".join(data.hex() for data in each)) == each
+    assert packets(f"0x{full.hex()}\n0x01") == [full, b"\1"]
+    assert packets(f"{full.hex()}\n01 02") == [full, b"\1\2"]
+
+
+def test_endless_full_lines_are_refused_without_waiting_for_their_end():
+    with pytest.raises(tw.DecodeError, match="xxd -p"):
+        next(read_hex(itertools.repeat("ab" * 30)))
+
+
+def test_a_dump_that_has_lost_its_last_row_is_refused():
+    with pytest.raises(tw.DecodeError, match=r"^line 2: .*00000017, but 16 bytes"):
+        next(read_hex(f"00000000  {DATA[:16].hex(' ')}\n00000017"))
 
 
 def test_a_star_in_a_dump_stands_for_the_lines_that_repeat():
@@ -124,7 +171,7 @@ def test_a_star_in_a_dump_stands_for_the_lines_that_repeat():
     assert packets(start + "00000030") == [DATA[:16] * 3]
     assert packets(start + "00000020  ff  |.|\n00000021") == [DATA[:16] * 2 + b"\xff"]
     for line in ("00000021", "00000010", "ffffff00", "02 05"):
-        with pytest.raises(tw.DecodeError, match=r"^line 3: .*not an offset"):
+        with pytest.raises(tw.DecodeError, match=r"^line 3: .*offset"):
             packets(start + line)
 
 

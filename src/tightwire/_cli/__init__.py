@@ -24,6 +24,11 @@ COMMANDS: list[Command] = [
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if sys.stderr is None:  # print would then mix complaints into standard output.
+        sys.stderr = io.StringIO()
+    if sys.stdout is None:
+        complain("standard output is closed: to discard the output, redirect it to the null device")
+        return BAD_USAGE
     arguments = _parse(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A player's name may hold characters that the terminal's encoding lacks.
@@ -33,8 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would fail again flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader, such as `head`, has had enough.
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return BAD_USAGE
@@ -50,6 +54,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         last = traceback.extract_tb(error.__traceback__)[-1]
         complain(f"{type(error).__name__}: {error} ({last.filename}, line {last.lineno})")
         return BAD_USAGE
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would fail again, flushing at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return status
 
 

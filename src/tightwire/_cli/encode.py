@@ -5,6 +5,7 @@ import argparse
 import tightwire as tw
 from tightwire._cli import inputs, targets
 from tightwire._cli.command import BAD_DATA, Command, complain, until_reader_leaves
+from tightwire._inspect.hextext import PLAIN_XXD_BYTES
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,22 +27,30 @@ def _parsed(number: int, line: str) -> object:
         raise tw.DecodeError(f"line {number}: {error}{hint}") from None
 
 
+def _as_line(data: bytes) -> str:
+    """Neither a blank line nor one as wide as those of xxd -p would be read back as a packet."""
+    if len(data) == PLAIN_XXD_BYTES:
+        return data.hex(" ", PLAIN_XXD_BYTES // 2)
+    return data.hex() or "b''"
+
+
 def _run(arguments: argparse.Namespace) -> int:
     target = targets.load_chosen(arguments)
     status = 0
     with inputs.open_text(arguments.file) as file, until_reader_leaves():
         for number, line in enumerate(file, 1):
-            if not line.strip():
+            # Files that were joined with cat each bring their own BOM.
+            line = line.removeprefix("\ufeff").rstrip()
+            if not line:
                 continue
-            form = _parsed(number, line.rstrip())
+            form = _parsed(number, line)
             try:
                 data = target.encode(tw.from_builtins(form, target.declared, **target.options))
             except tw.Error as error:
                 complain(f"line {number}: {error}")
                 status = BAD_DATA
             else:
-                # A blank line would be read back as no packet at all.
-                print(data.hex() or "b''", flush=True)
+                print(_as_line(data), flush=True)
     return status
 
 

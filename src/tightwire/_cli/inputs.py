@@ -1,32 +1,44 @@
 """Where a command's text comes from: an argument, a file or standard input."""
 
 import argparse
+import io
 import json
 import math
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
-from typing import Any, TextIO
+from contextlib import suppress
+from typing import Any, BinaryIO, TextIO
 
 from tightwire._builtins.scalars import dict_of
 from tightwire._cli.command import UsageError, complain
 from tightwire._errors import DecodeError, Error, show
-from tightwire._inspect.hextext import read_hex
+from tightwire._inspect.hextext import BINARY, NOT_UTF8, read_hex
 
-_PLAIN_XXD_LINE_BYTES = 30
+
+def open_binary(path: str) -> BinaryIO:
+    """Opens a file, or standard input for "-"."""
+    if path == "-" and sys.stdin is None:
+        raise UsageError("standard input is closed: name a file, or pipe the input in")
+    # A shell's > has emptied it by now, and with >> we would read our own output for ever.
+    with suppress(OSError):
+        source = os.stat(sys.stdin.fileno() if path == "-" else path)
+        if stat.S_ISREG(source.st_mode) and os.path.samestat(source, os.stat(sys.stdout.fileno())):
+            raise UsageError(f"the input ({path}) is also the output: redirect to another file")
+    return open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-")
 
 
 def open_text(path: str) -> TextIO:
-    """Opens a file, or standard input for "-". Bytes that are not UTF-8 become lone surrogates."""
-    source = sys.stdin.fileno() if path == "-" else path
-    return open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=path != "-")
+    """As `open_binary`. Bytes that are not UTF-8 become lone surrogates."""
+    return io.TextIOWrapper(open_binary(path), encoding="utf-8-sig", errors="surrogateescape")
 
 
 def parse_json(text: str) -> Any:
     """Raises `DecodeError`, also where the json module would drop a key or invent an infinity."""
-    if re.search("[\0\udc80-\udcff]", text):
-        raise DecodeError("it is not text in UTF-8")
+    if BINARY.search(text):
+        raise DecodeError(NOT_UTF8)
     try:
         return json.loads(text, object_pairs_hook=dict_of, parse_float=_finite)
     except json.JSONDecodeError as error:
@@ -56,35 +68,16 @@ def add_hex(parser: argparse.ArgumentParser) -> None:
 
 def packets(arguments: argparse.Namespace) -> Iterator[tuple[int, bytes]]:
     """Each packet that the arguments from `add_hex` give, with its line's number."""
-    found = _packets_in(arguments.hex or ["-"])
-    if not arguments.join:
-        return _noting_wrapped(found)
-    lines = list(found)
-    return iter([(lines[0][0], b"".join(data for _, data in lines))] if lines else [])
-
-
-def _noting_wrapped(found: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
-    """The lines of xxd -p can each pass for a packet, so only their lengths give them away."""
-    count, is_wrapped, after_full = 0, True, 0
-    for count, (line, data) in enumerate(found, 1):
-        is_wrapped &= len(data) <= _PLAIN_XXD_LINE_BYTES and (count == 1 or line == after_full)
-        after_full = line + 1 if len(data) == _PLAIN_XXD_LINE_BYTES else 0
-        yield line, data
-    if is_wrapped and count > 1:
-        complain("each line was taken as a packet: if they are one, as from xxd -p, add --join")
-
-
-def _packets_in(words: list[str]) -> Iterator[tuple[int, bytes]]:
-    text = " ".join(words)
+    text = " ".join(arguments.hex or ["-"])
     is_file = os.path.exists(text)
     if is_file and re.fullmatch("(?:[0-9a-fA-F]{2})+", text):
         raise UsageError(f"{text} is both hex and a file's name: write 0x{text} or ./{text}")
     if text == "-" or is_file:
         with open_text(text) as file:
-            yield from read_hex(file)
+            yield from read_hex(file, join=arguments.join)
         return
     try:
-        yield from list(read_hex(text))
+        yield from list(read_hex(text, join=arguments.join))
     except DecodeError:
         if len(text.split()) == 1 and ("." in text or "/" in text) and "'" not in text:
             raise UsageError(f"there is no file {text}, and it is not hex") from None

@@ -4,12 +4,16 @@ import argparse
 import dataclasses
 import json
 import math
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
-from tightwire._cli import targets
-from tightwire._cli.command import BAD_DATA, Command, UsageError, until_reader_leaves
+from tightwire._cli import inputs, targets
+from tightwire._cli.command import BAD_DATA, Command, UsageError, complain, until_reader_leaves
 from tightwire._cli.progress import ProgressReader
+from tightwire._codegen.output import replace_files
 from tightwire._inspect.profile.choice import ChoiceError, NoPortError
 from tightwire._inspect.profile.result import Profile
 from tightwire._inspect.profile.sources import profile
@@ -18,7 +22,9 @@ from tightwire._inspect.profile.sources import profile
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     targets.add_target(parser)
     parser.add_argument(
-        "capture", metavar="CAPTURE", help="a file of pcap, pcapng or hex; - is standard input"
+        "capture",
+        metavar="CAPTURE",
+        help="a file of pcap, pcapng or hex, maybe gzipped; - is standard input",
     )
     parser.add_argument("--to-port", metavar="N", type=int, help="take what is sent to this port")
     parser.add_argument("--from-port", metavar="N", type=int, help="take what this port sends")
@@ -33,37 +39,42 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     page: Path | None = arguments.html
-    if page:
-        _check_destination(page, Path(arguments.capture))
-    result = _read(arguments)
-    if page:
+    target = targets.load_chosen(arguments)
+    with inputs.open_binary(arguments.capture) as file:
+        if page:
+            _check_destination(page, file)
+        result = _read(arguments, target, file)
+    is_failure = bool(result.problems)
+    if page and result.events:
         title = f"{arguments.target.rpartition(':')[2]} in {Path(arguments.capture).name}"
-        page.write_text(result.to_html(title.removesuffix(" in -")), encoding="utf-8")
+        replace_files({page: result.to_html(title.removesuffix(" in -"))})
+    elif page:
+        complain(f"no event was decoded, so {page} was not written")
+        is_failure = True
     with until_reader_leaves():
         if arguments.json:
             print(json.dumps(dataclasses.asdict(result, dict_factory=_with_finite_ranges)))
         else:
             _show(result)
-    return BAD_DATA if result.problems else 0
+    return BAD_DATA if is_failure else 0
 
 
-def _check_destination(page: Path, capture: Path) -> None:
+def _check_destination(page: Path, capture: BinaryIO) -> None:
     """Finds out before a long capture is read."""
     if page.is_dir() or not page.parent.is_dir():
         raise UsageError(f"--html needs a file's name in a folder that exists, not {page}")
-    if page.exists() and capture.exists() and page.samefile(capture):
-        raise UsageError(f"--html would overwrite the capture {capture}")
+    if not page.is_file():
+        return
+    if os.path.samestat(page.stat(), os.stat(capture.fileno())):
+        raise UsageError(f"--html {page} would overwrite the capture")
+    for module in list(sys.modules.values()):
+        with suppress(KeyError, OSError, TypeError):  # It has no file.
+            if page.samefile(source := vars(module)["__file__"]):
+                raise UsageError(f"--html {page} would overwrite the module {source}")
 
 
-def _read(arguments: argparse.Namespace) -> Profile:
-    target = targets.load_chosen(arguments)
-    is_piped = arguments.capture == "-"
-    with (
-        open(
-            sys.stdin.fileno() if is_piped else arguments.capture, "rb", closefd=not is_piped
-        ) as file,
-        ProgressReader(file) as reader,
-    ):
+def _read(arguments: argparse.Namespace, target: targets.Target, file: BinaryIO) -> Profile:
+    with ProgressReader(file) as reader:
         try:
             return profile(
                 reader,

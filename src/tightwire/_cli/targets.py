@@ -14,6 +14,7 @@ from typing import Any, get_origin
 from tightwire import formats
 from tightwire._cli.command import UsageError
 from tightwire._core import decode, encode
+from tightwire._inspect.hextext import NOT_UTF8
 from tightwire._inspect.roots import Root, protocol_at, root_of
 from tightwire._protocol import Protocol
 from tightwire._schema.declaration import declaration_of
@@ -127,6 +128,8 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         fix = 'a program belongs under if __name__ == "__main__"'
         return f"it exits with {error.code!r} when it is imported; {fix}"
+    if isinstance(error, SyntaxError | ValueError) and "null bytes" in str(error):
+        return NOT_UTF8
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
@@ -140,7 +143,8 @@ def _run_file(path: Path) -> ModuleType:
     if spec is None or spec.loader is None:
         raise ImportError("a Python file's name ends in .py")
     module = importlib.util.module_from_spec(spec)
-    sys.modules.setdefault(path.stem, module)
+    # A file such as types.py must not displace the module of that name.
+    sys.modules[str(path) if path.stem in sys.modules else path.stem] = module
     spec.loader.exec_module(module)
     return module
 

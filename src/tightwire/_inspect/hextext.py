@@ -1,194 +1,168 @@
-"""Packets from hex, in the forms in which people paste it."""
+"""Packets from hex. A line is bytes in order, or a row of a dump whose offset must be right."""
 
 import ast
 import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from tightwire._errors import DecodeError, show
 
-_BYTE = "[0-9a-f]{2}"
-_LITERAL = re.compile(r"""(?:\w+ *= *)?(?:byte(?:s|array)\()?(b(['"]).*\2)\)?,?""", re.I)
-_SEPARATORS = re.compile(r"""(?:[\s:,'"-]|\\(?=x))+""")
-_GROUP = re.compile(rf"(?:0x|x(?=..$))?((?:{_BYTE})+)|0x([0-9a-f])", re.I)
-_COMMENT = re.compile(r"\s(?:#|//)|/\*(?:(?!\*/).)*\*/$")
-# What Node prints for a Buffer.
-_BUFFER = re.compile(rf"<Buffer((?: {_BYTE})*) ?>")
-# One of a list of packets, as opposed to one of a list of bytes.
-_LISTED_STRING = re.compile(rf"""(['"]){_BYTE}(?:[ :-]?{_BYTE})+\1,""", re.I)
-# What stands around the numbers of an array in C, C# or Python, and xxd -i's line for its length.
-_AROUND_ARRAY = re.compile(
-    r"^(?:[^={]*=\s*)?(?:(?:new (?:byte ?)?\[\w*\]\s*)?\{|\[)|[}\]];?$|^unsigned int \w+ = \d+;$"
+NOT_UTF8 = (
+    "it is not text in UTF-8. If it is UTF-16, as PowerShell's > writes,"
+    " save it as UTF-8 or use | Out-File -Encoding utf8"
 )
-# An offset, then xxd's or tcpdump's groups, or single bytes, then maybe text. Only od's six
-# digits may have one space after them, since other hex can start with a group of zeros.
-_DUMP_LINE = re.compile(
-    rf"""(?:0x)?(?P<offset>[0-9a-f]{{4,16}})
-    (?: :[ ]+(?P<groups>(?:{_BYTE})++(?:[ ](?:{_BYTE})++)*+)
-      | (?:[ ]{{2,}}|(?<=^00[0-9a-f]{{3}}0)[ ])
-        (?P<bytes>{_BYTE}(?:[ ]{_BYTE}){{7}}[ ]{{1,2}}{_BYTE}(?:[ ]{_BYTE})*+
-                 |{_BYTE}(?:[ ]{_BYTE})*+) )
-    (?:[ ]{{2,}}+(?P<text>.*))?""",
-    re.I | re.X,
+# What shows that, in text that was read with errors="surrogateescape".
+BINARY = re.compile("[\0\udc80-\udcff]")
+PLAIN_XXD_BYTES = 30
+
+# A full line of xxd -p or of od -An, any line of theirs, and one too long for them.
+_FULL = re.compile(r"(\s*[0-9a-f]{60}|( [0-9a-f]{2}){16}|( [0-9a-f]{4}){8})\s*", re.I)
+_BARE = re.compile(r"(\s*[0-9a-f*]+|( [0-9a-f]+)+)\s*", re.I)
+_OVERFULL = re.compile(r"(\s*[0-9a-f]{61,}|( [0-9a-f]{2}){17,})\s*", re.I)
+_LINES_TO_RULE_OUT_WRAPPING = 1000
+_OFFSET = re.compile(r"\w{4,}:\s|\w{3,}0\s{2,}\w\w\b|(0000\w\w|00\w{3}0|0\w{6})\s")
+# Wider groups may be little-endian words or binary, and seven digits may be an octal offset.
+_ROW = re.compile(
+    r"""(?!\w{7}\b)(?P<offset>\w+)
+    (?P<hex> :(\ {1,2}(\w\w){1,2}\b)(\ (\w\w){1,2}\b)*+
+           | \ +\w\w((\ \w\w){7}\ \ \w\w)?(\ \w\w)*+ | $)
+    (\ {2,}(?P<text>.*))?""",
+    re.X,
 )
-_DUMP_END = re.compile("[0-9a-f]{6,16}", re.I)
+# What stands around the numbers of an array, and xxd -i's line for its length.
+_BRACKETS = re.compile(r"^([^={]*=\s*)?((new (byte ?)?\[\w*\]\s*)?\{|\[)|[}\]];?$|^unsigned int.*;")
 # A mistyped offset after a dump's "*" must not fill the memory.
 _MOST_REPEATED_BYTES = 16 << 20
 
 
-def read_hex(lines: str | Iterable[str], /) -> Iterator[tuple[int, bytes]]:
+def read_hex(lines: str | Iterable[str], /, *, join: bool = False) -> Iterator[tuple[int, bytes]]:
     """Yields each packet in some hex text, with the number of the line on which it starts.
 
     A packet is a line, a dump with offsets, or lines that are joined by a comma or a backslash at
-    their ends. Lines are taken one at a time, so a file of any size will do. Raises `DecodeError`,
-    with the line's number, on reaching one that is not hex.
+    their ends. With `join`, all the text is one packet. Raises `DecodeError`, with the line's
+    number, on reaching one that is not hex or that can be read in two ways.
 
         assert list(read_hex("02 05\\n0x02, 0x0A")) == [(1, b"\\x02\\x05"), (2, b"\\x02\\x0a")]
     """
-    gatherer = _Gatherer()
-    for number, line in enumerate(re.split("\r\n?|\n", lines) if isinstance(lines, str) else lines):
-        try:
-            yield from gatherer.take(number + 1, line.replace("\ufeff", "").strip())
-        except ValueError as error:
-            raise DecodeError(f"line {number + 1}: {error}") from None
-    if gatherer.star_line:
+    split = re.split("\r\n?|\n", lines) if isinstance(lines, str) else lines
+    numbered = enumerate((line.replace("\ufeff", "") for line in split), 1)
+    content = (each for each in numbered if not re.match(r"\s*(#|//|$)", each[1]))
+    if not join:
+        yield from _packets(_unless_wrapped(content))
+    elif found := list(_packets(content)):
+        yield found[0][0], b"".join(data for _, data in found)
+
+
+def _unless_wrapped(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Each line of a wrapped packet can pass for a packet. Only a longer line rules that out."""
+    held = []
+    for number, line in lines:
+        held.append((number, line))
+        if _OVERFULL.fullmatch(line):
+            yield from chain(held, lines)
+            return
+        if len(held) == 2 and not _BARE.fullmatch(line):
+            yield held.pop(0)
+        if len(held) == 1 and not _FULL.fullmatch(line):
+            yield held.pop()
+        if len(held) > _LINES_TO_RULE_OUT_WRAPPING:
+            break
+    if len(held) > 1:
         raise DecodeError(
-            f"line {gatherer.star_line}: no offset after it says how much is repeated"
+            f"line {held[0][0]}: it is as wide as xxd -p or od -An wraps, so the next line may"
+            " continue it. For one packet, join the lines (decode and explain take --join);"
+            " for a packet to a line, start each with 0x"
         )
-    yield from gatherer.finish()
+    yield from held
 
 
-class _Gatherer:
-    """Holds a packet for as long as the next line may add to it."""
-
-    def __init__(self) -> None:
-        self.first_line = 0
-        self.data = bytearray()
-        self.in_dump = False
-        # The bytes of a dump's last line, and the number of the "*" that repeats them.
-        self.row, self.star_line = b"", 0
-        # In source code, where a number without 0x is not hex.
-        self.in_code = False
-
-    def take(self, number: int, line: str) -> Iterator[tuple[int, bytes]]:
-        if not line or line.startswith(("#", "//")):
-            return
-        dump = _DUMP_LINE.fullmatch(line.replace("\xa0", " ").expandtabs())
-        if self.star_line:
-            self._repeat_row(dump["offset"] if dump else line)
-        if dump and (self.in_dump or int(dump["offset"], 16) % 16 == 0):
-            if int(dump["offset"], 16) == 0:
-                yield from self.finish()
-            self.row = _dumped(dump, len(self.data) if self.in_dump else 0)
-            self._add(number, self.row)
-            self.in_dump = True
-            return
-        if self.in_dump:
-            if line == "*":
-                self.star_line = number
-                return
-            is_end = _DUMP_END.fullmatch(line) and int(line, 16) == len(self.data)
-            if not is_end and re.match(f"0+{len(self.data):x}[: ] ", line, re.I):
-                raise ValueError(f"{show(line)} is not a line of a dump")
-            yield from self.finish()
-            if is_end:
-                return
-        if not self._add_spelled(number, line):
-            yield from self.finish()
-
-    def _repeat_row(self, offset: str) -> None:
-        missing = int(offset, 16) - len(self.data) if _DUMP_END.fullmatch(offset) else 0
-        if not 0 < missing <= _MOST_REPEATED_BYTES or missing % len(self.row):
-            raise ValueError(f"{show(offset)} is not an offset that the repeated line leads to")
-        self.data += self.row * (missing // len(self.row))
-        self.star_line = 0
-
-    def _add_spelled(self, number: int, line: str) -> bool:
-        """Takes a line that has no offset, and says whether the next line continues it."""
-        if not self.in_code and (data := _whole(line)) is not None:
-            self._add(number, data)
-            return False
-        if "\0" in line or "\udcff\udcfe" in line:
-            raise ValueError("it is not hex in UTF-8 text, but binary data or UTF-16")
-        code = _COMMENT.split(line, maxsplit=1)[0].rstrip()
-        numbers, brackets = _AROUND_ARRAY.subn("", code)
-        groups = [group for group in _SEPARATORS.split(numbers.removesuffix("\\")) if group]
-        if code and not groups and not brackets:
-            raise ValueError(f"{show(line)} holds no hex")
-        if re.search(r"(?:^|[,\[{])\s*-", code) and groups:
-            raise ValueError(f"{show(line)} has a negative number, which is not hex")
-        marked = [group.lower().startswith("0x") for group in groups]
-        self.in_code |= bool(brackets) or ("," in code and any(marked))
-        if self.in_code and not all(marked):
-            raise ValueError(f"{show(line)} could be decimal or hex: put 0x before each number")
-        if groups:
-            self._add(number, b"".join(map(_group, groups)))
-        return not code or (code.endswith(tuple(",\\{[")) and not _LISTED_STRING.fullmatch(code))
-
-    def _add(self, number: int, data: bytes) -> None:
-        self.first_line = self.first_line or number
-        self.data += data
-
-    def finish(self) -> Iterator[tuple[int, bytes]]:
-        if self.first_line:
-            yield self.first_line, bytes(self.data)
-        self.first_line, self.data = 0, bytearray()
-        self.in_dump = self.in_code = False
+def _packets(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, bytes]]:
+    first, data = 0, bytearray()
+    # The width of the open dump's offsets, its last row, and whether a "*" repeats that.
+    width, row, repeats = 0, b"", False
+    in_array = False
+    for number, line in lines:
+        line = line.replace("\xa0", " ").expandtabs().strip()
+        word = line.split()[0]
+        if width and line == "*":
+            repeats = True
+            continue
+        is_row = repeats or _OFFSET.match(line) or len(word) == width > 4
+        if first and (not word.strip("0x:") if is_row else width):
+            yield first, bytes(data)
+            first, data, width = 0, bytearray(), 0
+        try:
+            if is_row:
+                row = _row(line, data, row * repeats)
+                data += row
+                first, width, repeats, goes_on = first or number, len(word), False, bool(row)
+            else:
+                piece, in_array, goes_on = _spelled(line, in_array)
+                data += piece or b""
+                first = first or (0 if piece is None else number)
+        except ValueError as error:
+            raise DecodeError(
+                f"line {number}: {NOT_UTF8 if BINARY.search(line) else error}"
+            ) from None
+        if not goes_on:
+            if first:
+                yield first, bytes(data)
+            first, data, width, in_array = 0, bytearray(), 0, False
+    if repeats:
+        raise DecodeError(f"line {number}: no offset after it says how much is repeated")
+    if first:
+        yield first, bytes(data)
 
 
-def _dumped(dump: re.Match[str], before: int) -> bytes:
-    if int(dump["offset"], 16) != before:
-        raise ValueError(f"the dump's offset is {dump['offset']}, but {before} bytes came before")
-    data = bytes.fromhex(dump["groups"] or dump["bytes"])
-    if dump["groups"] and dump["text"]:
-        _require_plain_xxd(dump["groups"].split(), dump["text"])
-    # The text column has a character for each byte, and at most two bars or a gap.
-    if len(dump["text"] or "") > len(data) + 2:
-        raise ValueError(f"{show(dump['text'])} is neither hex nor the dump's text column")
-    return data
+def _row(line: str, data: bytearray, repeated: bytes) -> bytes:
+    """The bytes of a dump's row. `data` is first filled up to its offset with `repeated`."""
+    found = _ROW.fullmatch(line)
+    if not found or not re.fullmatch("(0x)?[0-9a-f :]+", found["offset"] + found["hex"], re.I):
+        raise ValueError(
+            f"{show(line)} is not a dump of bytes in order, with offsets in hex:"
+            " make it with hexdump -C, od -Ax -tx1, or xxd without -e, -b or -g"
+        )
+    offset, row = int(found["offset"], 16), bytes.fromhex(found["hex"].lstrip(":"))
+    if repeated and 0 < offset - len(data) <= _MOST_REPEATED_BYTES:
+        data += repeated * ((offset - len(data)) // len(repeated))
+    elif repeated:
+        raise ValueError(f"the repeated line does not lead to the offset {found['offset']}")
+    if offset != len(data):
+        raise ValueError(
+            f"the dump's offset is {found['offset']}, but {len(data)} bytes came before"
+        )
+    text = (found["text"] or "").encode("ascii", "ignore")
+    if text and re.sub(rb"\W", b"", text).lower() != re.sub(rb"\W", b"", row).lower():
+        raise ValueError(f"{show(found['text'])} is not the text of the row's bytes in their order")
+    return row
 
 
-def _require_plain_xxd(groups: list[str], text: str) -> None:
-    """Only the text column gives away the forms of xxd that look like hex in order, but are not."""
-
-    def as_text(data: bytes) -> bytes:
-        return re.sub(b"[^ -~]", b".", data).strip()
-
-    pieces = [bytes.fromhex(group) for group in groups]
-    shown = as_text(text.encode("ascii", "ignore"))
-    if as_text(b"".join(pieces)) != shown == as_text(b"".join(each[::-1] for each in pieces)):
-        raise ValueError("the dump's groups are reversed: make it without xxd's -e")
-    if len(text) <= len(groups) and all(re.fullmatch("[01]{8}", group) for group in groups):
-        raise ValueError("the dump is in binary: make it without xxd's -b")
-
-
-def _whole(line: str) -> bytes | None:
-    """The bytes of a line in a form that cannot be continued."""
-    with suppress(ValueError):
-        return bytes.fromhex(line)
-    if buffer := _BUFFER.fullmatch(line):
-        return bytes.fromhex(buffer[1])
-    literal = _LITERAL.fullmatch(line)
-    return _evaluated(literal[1]) if literal else None
-
-
-def _group(group: str) -> bytes:
-    if found := _GROUP.fullmatch(group):
-        return bytes.fromhex(found[1] or "0" + found[2])
-    if re.match(f"x{_BYTE}.", group, re.I):
-        raise ValueError(f"{show(group[3:])} follows an escape: if it is text, put the line in b''")
-    if stray := re.search("[^0-9a-fA-F]", group.removeprefix("0x")):
-        raise ValueError(f"{stray[0]!r} in {show(group)} is not a hex digit")
-    raise ValueError(f"{show(group)} has an odd number of hex digits")
-
-
-def _evaluated(literal: str) -> bytes:
-    try:
-        with warnings.catch_warnings(action="error"):
-            value = ast.literal_eval(literal)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        value = None
-    if not isinstance(value, bytes):
-        raise ValueError(f"{show(literal)} is not a valid bytes literal")
-    return value
+def _spelled(line: str, in_array: bool) -> tuple[bytes | None, bool, bool]:
+    """A line's bytes, whether it is in an array, and whether the next line continues it."""
+    if not in_array:
+        with suppress(ValueError):
+            return bytes.fromhex(re.sub("^<Buffer (.*)>$", r"\1", line)), False, False
+    if literal := re.fullmatch(r"""(?:bytearray\()?(b(['"]).*\2)\)?(?:\s+(?:#|//).*)?""", line):
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="error"):
+            if isinstance(value := ast.literal_eval(literal[1]), bytes):
+                return value, False, False
+        raise ValueError(f"{show(line)} is not a valid bytes literal")
+    code = re.split(r"\s(?:#|//)", line)[0].rstrip()
+    numbers, brackets = _BRACKETS.subn("", code)
+    numbers = re.sub(r"\\x(\w\w)(?=\\|$)", r" \1", numbers.removesuffix("\\").strip().strip("\"'"))
+    words = [each for each in re.split(r"[\s:,]+|(?<=\w)-(?=\w)", numbers) if each]
+    marked = [word.lower().startswith("0x") for word in words]
+    in_array |= bool(brackets) or ("," in code and any(marked))
+    for word in words:
+        if not re.fullmatch("(0x)?([0-9a-f]{2})+|0x[0-9a-f]", word, re.I):
+            stray = re.search("[^0-9a-f]", word.lower().removeprefix("0x"))
+            fault = f"{stray[0]!r} in {show(word)} is not a hex digit" if stray else None
+            raise ValueError(fault or f"{show(word)} has an odd number of hex digits")
+    if in_array and not all(marked):
+        raise ValueError(f"{show(line)} could be decimal or hex: put 0x before each number")
+    if not (words or brackets):
+        raise ValueError(f"{show(line)} holds no hex")
+    data = bytes.fromhex("".join(word.lower().removeprefix("0x").zfill(2) for word in words))
+    return data or None, in_array, code.endswith(tuple(",\\{["))
