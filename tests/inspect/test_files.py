@@ -44,6 +44,8 @@ def shell(tmp_path, monkeypatch):
         "ln -s events.py out; tw profile types.py:p moves.txt --html out",
         "ln moves.txt out; tw profile types.py:p moves.txt --html out",
         "tw decode types.py:p moves.txt >> moves.txt",
+        "tw layout types.py:p >> types.py",
+        "tw decode types.py:p moves.txt >> events.py",
     ],
 )
 def test_no_output_goes_over_an_input(shell, line):
@@ -97,3 +99,9 @@ def test_update_that_cannot_get_its_turn_says_what_is_in_the_way(tmp_path, monke
         lock_file.updating(tmp_path / "a"),
     ):
         pass
+
+
+def test_lock_file_named_with_a_dash_is_read_from_where_it_was_written(shell):
+    for name in "p1", "p2":
+        assert shell(f"tw check types.py:{name} --lock ./- --update < moves.txt")[0] == 0
+    assert list(json.loads(Path("-").read_text())["targets"]) == ["p1", "p2"]

@@ -137,6 +137,7 @@ LONG = bytes(range(100, 170))
 WRAPPED = {
     "xxd -p": LONG.hex("\n", -30),
     "xxd -p -u, spaced out": LONG.hex("\n", -30).upper().replace("\n", " \r\n\r\n"),
+    "basenc --base16": LONG.hex("\n", -38).upper(),
     "od -An -tx1": "\n".join(" " + LONG[at : at + 16].hex(" ") for at in range(0, 70, 16)),
 }
 

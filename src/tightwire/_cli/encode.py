@@ -5,7 +5,7 @@ import argparse
 import tightwire as tw
 from tightwire._cli import inputs, targets
 from tightwire._cli.command import BAD_DATA, Command, complain, until_reader_leaves
-from tightwire._inspect.hextext import PLAIN_XXD_BYTES
+from tightwire._inspect.hextext import FULL_LINE
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def _parsed(number: int, line: str) -> object:
 
 def _as_line(data: bytes) -> str:
     """Neither a blank line nor one as wide as those of xxd -p would be read back as a packet."""
-    if len(data) == PLAIN_XXD_BYTES:
-        return data.hex(" ", PLAIN_XXD_BYTES // 2)
+    if FULL_LINE.fullmatch(data.hex()):
+        return data.hex(" ", len(data) // 2)
     return data.hex() or "b''"
 
 

@@ -18,7 +18,7 @@ SECONDS_TO_WAIT = 60
 
 def read(path: Path) -> Json:
     """What is recorded, by the target's name. Raises `DecodeError`."""
-    with inputs.open_text(str(path)) as file:
+    with inputs.open_text(str(path.absolute())) as file:  # Even "-" is a file here.
         text = file.read()
     try:
         whole = inputs.parse_json(text)

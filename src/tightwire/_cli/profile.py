@@ -5,8 +5,6 @@ import dataclasses
 import json
 import math
 import os
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -67,10 +65,8 @@ def _check_destination(page: Path, capture: BinaryIO) -> None:
         return
     if os.path.samestat(page.stat(), os.stat(capture.fileno())):
         raise UsageError(f"--html {page} would overwrite the capture")
-    for module in list(sys.modules.values()):
-        with suppress(KeyError, OSError, TypeError):  # It has no file.
-            if page.samefile(source := vars(module)["__file__"]):
-                raise UsageError(f"--html {page} would overwrite the module {source}")
+    if source := targets.module_at(page.stat()):
+        raise UsageError(f"--html {page} would overwrite the module {source}")
 
 
 def _read(arguments: argparse.Namespace, target: targets.Target, file: BinaryIO) -> Profile:

@@ -4,6 +4,8 @@ import argparse
 import contextlib
 import importlib
 import importlib.util
+import os
+import stat
 import sys
 import traceback
 from dataclasses import dataclass
@@ -101,7 +103,24 @@ def _declared_in(module: object) -> list[str]:
     ]
 
 
+def module_at(file: os.stat_result) -> str | None:
+    """The file's path, if a module was loaded from it."""
+    for module in list(sys.modules.values()) if stat.S_ISREG(file.st_mode) else []:
+        with contextlib.suppress(KeyError, OSError, TypeError):  # It has no file.
+            if os.path.samestat(file, os.stat(path := vars(module)["__file__"])):
+                return str(path)
+    return None
+
+
 def load_module(source: str) -> ModuleType:
+    module = _run_module(source)
+    with contextlib.suppress(OSError):  # Standard output may have no descriptor.
+        if path := module_at(os.stat(sys.stdout.fileno())):
+            raise UsageError(f"the module {path} is also the output: redirect to another file")
+    return module
+
+
+def _run_module(source: str) -> ModuleType:
     """Runs the module, with what it prints kept out of the command's own output."""
     # Python would take the cache for current after an edit of equal length in the same second.
     was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True

@@ -15,10 +15,11 @@ NOT_UTF8 = (
 )
 # What shows that, in text that was read with errors="surrogateescape".
 BINARY = re.compile("[\0\udc80-\udcff]")
-PLAIN_XXD_BYTES = 30
 
-# A full line of xxd -p or of od -An, any line of theirs, and one too long for them.
-_FULL = re.compile(r"(\s*[0-9a-f]{60}|( [0-9a-f]{2}){16}|( [0-9a-f]{4}){8})\s*", re.I)
+# A full line of xxd -p, basenc or od -An, any line of theirs, and one too long for xxd or od.
+FULL_LINE = re.compile(
+    r"(\s*[0-9a-f]{60}|\s*(?-i:[0-9A-F]{76})|( [0-9a-f]{2}){16}|( [0-9a-f]{4}){8})\s*", re.I
+)
 _BARE = re.compile(r"(\s*[0-9a-f*]+|( [0-9a-f]+)+)\s*", re.I)
 _OVERFULL = re.compile(r"(\s*[0-9a-f]{61,}|( [0-9a-f]{2}){17,})\s*", re.I)
 _LINES_TO_RULE_OUT_WRAPPING = 1000
@@ -60,19 +61,20 @@ def _unless_wrapped(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str
     held = []
     for number, line in lines:
         held.append((number, line))
-        if _OVERFULL.fullmatch(line):
+        is_longer = len(held) == 1 or len(line.strip()) > len(held[0][1].strip())
+        if is_longer and _OVERFULL.fullmatch(line) and not FULL_LINE.fullmatch(line):
             yield from chain(held, lines)
             return
         if len(held) == 2 and not _BARE.fullmatch(line):
             yield held.pop(0)
-        if len(held) == 1 and not _FULL.fullmatch(line):
+        if len(held) == 1 and not FULL_LINE.fullmatch(line):
             yield held.pop()
         if len(held) > _LINES_TO_RULE_OUT_WRAPPING:
             break
     if len(held) > 1:
         raise DecodeError(
-            f"line {held[0][0]}: it is as wide as xxd -p or od -An wraps, so the next line may"
-            " continue it. For one packet, join the lines (decode and explain take --join);"
+            f"line {held[0][0]}: it is as wide as xxd -p, basenc or od -An wraps, so the next line"
+            " may continue it. For one packet, join the lines (decode and explain take --join);"
             " for a packet to a line, start each with 0x"
         )
     yield from held
