@@ -172,3 +172,15 @@ def test_event_that_starts_like_a_hello_is_an_event():
         key: tw.u8
 
     assert read(opened(b"TW", 1), tw.Protocol(Tap)).events[0].name == "Tap"
+
+
+def test_dropped_connection_keeps_its_version_or_the_capture_is_refused(monkeypatch):
+    monkeypatch.setattr(traffic, "MOST_CONNECTIONS", 2)
+    hello, old = bytes(tw.Hello(protocol, newest=1)), protocol.for_version(1).encode(Move(1, 2))
+    others = [udp(PACKETS[1], source=port) for port in (50001, 50002)]
+    datagrams = [udp(hello), *others, udp(old)]
+    result = read(datagrams)
+    assert not result.problems and result.bytes == len(hello + old + 2 * PACKETS[1])
+    monkeypatch.setattr(traffic, "MOST_OUTDATED", 0)
+    with pytest.raises(tw.Error, match="connections in old versions"):
+        read(datagrams)

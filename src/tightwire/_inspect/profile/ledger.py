@@ -1,5 +1,6 @@
 """Adds up what was decoded and what was not, in memory that does not grow with the traffic."""
 
+import sys
 from bisect import bisect_right
 from collections import Counter
 from typing import cast
@@ -45,6 +46,10 @@ class Ledger:
         if agreed is None or self._forced_version is not None:
             return self._forced_version
         return self._layouts[bisect_right(self._layouts, agreed) - 1]
+
+    def is_outdated(self, agreed: int | None) -> bool:
+        """Whether it is read differently from a connection that has no hello."""
+        return agreed is not None and self.version_for(agreed) != self.version_for(sys.maxsize)
 
     def tracer(self, version: int | None) -> Tracer:
         if version not in self._tracers:

@@ -8,12 +8,13 @@ from tightwire._inspect.capture import DamagedFileError
 from tightwire._inspect.capture.copies import Copies
 from tightwire._inspect.capture.files import read_frames
 from tightwire._inspect.capture.frames import COPIES, Found, Segment, Unreadable, Unwrapper
-from tightwire._inspect.profile.choice import Choice
+from tightwire._inspect.profile.choice import Choice, ChoiceError
 from tightwire._inspect.profile.hellos import HELLO_START, Hellos, read_packet
 from tightwire._inspect.profile.ledger import Ledger
 from tightwire._inspect.profile.streams import Stream, may_start_stream
 
 MOST_CONNECTIONS = 20_000
+MOST_OUTDATED = 100_000
 MOST_HELD_BYTES = 48 << 20
 # With no port chosen, so many packets are looked at to suggest one.
 _SAMPLE = 10_000
@@ -71,6 +72,8 @@ class _Connections:
         self._ledger = ledger
         # The one that has been quiet longest comes first.
         self._open: OrderedDict[object, _Connection] = OrderedDict()
+        # The hellos of dropped connections in old versions, by the hash of their ends.
+        self._outdated: dict[int, Hellos] = {}
         self._held_bytes = 0
 
     def add(self, segment: Segment, verdict: str) -> None:
@@ -115,8 +118,20 @@ class _Connections:
             self._open.move_to_end(key)
             return self._open[key]
         if len(self._open) == MOST_CONNECTIONS:
-            self._finish(self._open.popitem(last=False)[1], "the stream goes quiet inside an event")
-        return self._open.setdefault(key, _Connection())
+            self._drop_quietest()
+        connection = self._open[key] = _Connection()
+        if (hellos := self._outdated.pop(hash(key), None)) and not segment.opens:
+            connection.hellos = hellos
+        return connection
+
+    def _drop_quietest(self) -> None:
+        key, connection = self._open.popitem(last=False)
+        self._finish(connection, "the stream goes quiet inside an event")
+        if self._ledger.is_outdated(connection.hellos.agreed):
+            if len(self._outdated) == MOST_OUTDATED:
+                many = f"over {MOST_OUTDATED:,} connections in old versions"
+                raise ChoiceError(f"the capture has {many}: split it, or choose one version")
+            self._outdated[hash(key)] = connection.hellos
 
     def _add_to_stream(self, segment: Segment, *, ours: bool) -> None:
         if not (segment.payload or segment.opens or segment.closes):
