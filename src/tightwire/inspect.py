@@ -4,7 +4,8 @@ from tightwire._inspect.changes import Change, check
 from tightwire._inspect.hextext import read_hex
 from tightwire._inspect.layout import FieldLayout, MessageLayout, layout
 from tightwire._inspect.lock import lock
-from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem, Profile
+from tightwire._inspect.profile.report import Profile
+from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem
 from tightwire._inspect.profile.sender import ProfiledSender
 from tightwire._inspect.profile.sources import profile
 from tightwire._inspect.trace import Entry, Explanation, explain

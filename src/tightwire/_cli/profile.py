@@ -10,10 +10,9 @@ from typing import BinaryIO
 
 from tightwire._cli import inputs, targets
 from tightwire._cli.command import BAD_DATA, Command, UsageError, complain, until_reader_leaves
-from tightwire._cli.progress import ProgressReader
 from tightwire._codegen.output import replace_files
 from tightwire._inspect.profile.choice import ChoiceError, NoPortError
-from tightwire._inspect.profile.result import Profile
+from tightwire._inspect.profile.report import Profile
 from tightwire._inspect.profile.sources import profile
 
 
@@ -70,6 +69,8 @@ def _check_destination(page: Path, capture: BinaryIO) -> None:
 
 
 def _read(arguments: argparse.Namespace, target: targets.Target, file: BinaryIO) -> Profile:
+    from tightwire._cli.progress import ProgressReader  # rich is slow to load.
+
     with ProgressReader(file) as reader:
         try:
             return profile(

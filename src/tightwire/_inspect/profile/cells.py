@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem, Profile
+from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem, Totals
 from tightwire._printing import counted, printable
 
 _PROBLEMS = {
@@ -32,7 +32,7 @@ HEADER = Row("field", "share", "bytes", "count", "bits each", "used", "allowed",
 NUMERIC = ("share", "bytes", "times", "bits_each", "saves")
 
 
-def rows_by_event(profile: Profile) -> list[list[Row]]:
+def rows_by_event(profile: Totals) -> list[list[Row]]:
     """For each event its own row, then those of its fields."""
     return [
         [_event_row(event, profile), *(field_row(field, event, profile) for field in event.fields)]
@@ -45,13 +45,13 @@ def columns_in_use(groups: list[list[Row]]) -> list[str]:
     return [name for name in Row._fields if any(getattr(row, name) for row in rows)]
 
 
-def _event_row(event: EventProfile, profile: Profile) -> Row:
+def _event_row(event: EventProfile, profile: Totals) -> Row:
     figures = _figures(8 * event.bytes, event.count, profile)
     saves = f"{event.saved_bytes:,}" if any(each.tighter for each in event.fields) else ""
     return Row(printable(event.name), *figures, saves=saves)
 
 
-def field_row(field: FieldProfile, event: EventProfile, profile: Profile) -> Row:
+def field_row(field: FieldProfile, event: EventProfile, profile: Totals) -> Row:
     return Row(
         _field_name(field, event),
         *_figures(field.bits, field.count, profile),
@@ -69,7 +69,7 @@ def _field_name(field: FieldProfile, event: EventProfile) -> str:
     return printable(path if is_plain else f"{path} ({field.kind})".lstrip())
 
 
-def summary(profile: Profile) -> str:
+def summary(profile: Totals) -> str:
     events = counted(sum(event.count for event in profile.events), "event")
     words = (
         f"{counted(profile.bytes, 'byte')} in {events}, from {counted(profile.packets, 'packet')}"
@@ -79,7 +79,7 @@ def summary(profile: Profile) -> str:
     return f"{words} over {seconds(profile.seconds)}: {size(profile.bytes / profile.seconds)}/s."
 
 
-def advice(profile: Profile) -> str | None:
+def advice(profile: Totals) -> str | None:
     saved = sum(event.saved_bytes for event in profile.events)
     if not saved:
         return None
@@ -89,7 +89,7 @@ def advice(profile: Profile) -> str | None:
     )
 
 
-def warnings(profile: Profile) -> list[str]:
+def warnings(profile: Totals) -> list[str]:
     lines = [_left_out(problem) for problem in profile.problems]
     if profile.joined_late:
         lines.append(
@@ -125,7 +125,7 @@ def seconds(count: float) -> str:
     return f"{count:.3g} s" if count < 100 else f"{count:,.0f} s"
 
 
-def _figures(bits: float, count: int, profile: Profile) -> tuple[str, str, str, str]:
+def _figures(bits: float, count: int, profile: Totals) -> tuple[str, str, str, str]:
     each = f"{bits / count:,.{1 if bits >= count else 2}f}".rstrip("0").removesuffix(".")
     return share(bits / 8, profile.bytes), _rounded(bits / 8), f"{count:,}", each
 

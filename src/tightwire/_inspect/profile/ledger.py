@@ -9,13 +9,8 @@ from tightwire._core import Tally, Tracer
 from tightwire._errors import DecodeError
 from tightwire._format import Format
 from tightwire._hello import versions_mentioned
-from tightwire._inspect.profile.result import (
-    EventProfile,
-    FieldProfile,
-    Problem,
-    ProblemKind,
-    Profile,
-)
+from tightwire._inspect.profile.report import Profile
+from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem, ProblemKind
 from tightwire._inspect.profile.tighter import advised
 from tightwire._inspect.profile.timeline import Timeline
 from tightwire._inspect.roots import root_of

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from tightwire._inspect.profile import cells
 from tightwire._inspect.profile.cells import Row
-from tightwire._inspect.profile.result import EventProfile, Profile
+from tightwire._inspect.profile.result import EventProfile, Totals
 from tightwire._inspect.profile.treemap import Box, squarify
 from tightwire._printing import counted, printable
 
@@ -17,7 +17,7 @@ _WIDTH, _HEIGHT = 1120, 440
 _COLOURS = 8
 
 
-def page(profile: Profile, title: str) -> str:
+def page(profile: Totals, title: str) -> str:
     title = escape(printable(title))
     style = files("tightwire._inspect.profile").joinpath("page.css").read_text(encoding="utf-8")
     body = [f"<h1>{title}</h1>", f'<p class="summary">{cells.summary(profile)}</p>']
@@ -48,7 +48,7 @@ def _placed(box: Box, width: float, height: float) -> str:
     )
 
 
-def _treemap(profile: Profile) -> Iterator[str]:
+def _treemap(profile: Totals) -> Iterator[str]:
     yield "<h2>Where the bytes go</h2>"
     hatched = " Hatching is what a tighter marker would save." if cells.advice(profile) else ""
     yield f'<p class="hint">Each area is in proportion to its bits.{hatched}</p>'
@@ -63,7 +63,7 @@ def _treemap(profile: Profile) -> Iterator[str]:
     yield from _legend(profile)
 
 
-def _tiles(profile: Profile, index: int, event: EventProfile, outer: Box) -> Iterator[str]:
+def _tiles(profile: Totals, index: int, event: EventProfile, outer: Box) -> Iterator[str]:
     fields = [field for field in event.fields if field.bits > 0]
     boxes = squarify([field.bits for field in fields], outer.width, outer.height)
     name = escape(printable(event.name))
@@ -82,7 +82,7 @@ def _tiles(profile: Profile, index: int, event: EventProfile, outer: Box) -> Ite
         )
 
 
-def _legend(profile: Profile) -> Iterator[str]:
+def _legend(profile: Totals) -> Iterator[str]:
     named, rest = profile.events[:_COLOURS], profile.events[_COLOURS:]
     entries = [(printable(event.name), event.bytes) for event in named]
     if rest:
@@ -94,7 +94,7 @@ def _legend(profile: Profile) -> Iterator[str]:
     yield "</ul>"
 
 
-def _over_time(profile: Profile) -> Iterator[str]:
+def _over_time(profile: Totals) -> Iterator[str]:
     timed, interval = profile.seconds is not None, profile.interval
     columns = list(zip(*(event.over_time for event in profile.events), strict=True))
     peak = max(map(sum, columns)) / interval
@@ -128,7 +128,7 @@ def _round_step(least: float) -> float:
     return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= least)
 
 
-def _table(profile: Profile) -> Iterator[str]:
+def _table(profile: Totals) -> Iterator[str]:
     yield "<h2>Events and fields</h2>"
     if advice := cells.advice(profile):
         yield f'<p class="hint">{advice}</p>'

@@ -68,14 +68,8 @@ class Problem:
 
 
 @dataclass(frozen=True, slots=True)
-class Profile:
-    """Where the bytes go. Those of the `events`, largest first, add up to `bytes`.
-
-    `packets` counts lines, datagrams and TCP segments with data, decoded or not. `interval` is in
-    seconds, or in packets where `seconds` is None. Printing a profile gives a table.
-    """
-
-    __module__ = "tightwire.inspect"
+class Totals:
+    """The figures of a `Profile`, from which its table and its page are made."""
 
     packets: int
     bytes: int
@@ -87,17 +81,3 @@ class Profile:
     joined_late: int = 0
     # What a capture holds besides the chosen traffic: a name, and a number of packets.
     skipped: tuple[tuple[str, int], ...] = ()
-
-    def __str__(self) -> str:
-        from tightwire._inspect.profile.table import styled_lines
-
-        return "\n".join("".join(text for text, _ in line) for line in styled_lines(self))
-
-    def to_html(self, title: str = "Bandwidth") -> str:
-        """One page with a treemap, bytes over time and the table. It loads and runs nothing.
-
-        Path("profile.html").write_text(result.to_html("Ten players"), encoding="utf-8")
-        """
-        from tightwire._inspect.profile.page import page
-
-        return page(self, title)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Generic, TypeVar
 
 from tightwire._core import SnapshotSender, SnapshotWorld
-from tightwire._inspect.profile.result import EventProfile, FieldProfile, Profile
+from tightwire._inspect.profile.report import Profile
+from tightwire._inspect.profile.result import EventProfile, FieldProfile
 from tightwire._inspect.profile.timeline import Timeline
 
 _T = TypeVar("_T")

@@ -12,7 +12,7 @@ from tightwire._inspect.hextext import read_hex
 from tightwire._inspect.profile.choice import Choice, ChoiceError
 from tightwire._inspect.profile.hellos import Hellos, read_packet
 from tightwire._inspect.profile.ledger import Ledger
-from tightwire._inspect.profile.result import Profile
+from tightwire._inspect.profile.report import Profile
 
 _GZIP_MAGIC = b"\x1f\x8b"
 

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from tightwire._inspect.profile import cells
 from tightwire._inspect.profile.cells import Row
-from tightwire._inspect.profile.result import Profile
+from tightwire._inspect.profile.result import Totals
 
 # Some text, and the style that a terminal should give it.
 Styled = tuple[str, str]
@@ -14,7 +14,7 @@ Styled = tuple[str, str]
 _STYLES = {"name": "cyan", "allowed": "dim", "tighter": "green", "saves": "green"}
 
 
-def styled_lines(profile: Profile) -> Iterator[list[Styled]]:
+def styled_lines(profile: Totals) -> Iterator[list[Styled]]:
     yield [(cells.summary(profile), "bold")]
     yield from _table(profile)
     notes = [(line, "yellow") for line in cells.warnings(profile)]
@@ -25,7 +25,7 @@ def styled_lines(profile: Profile) -> Iterator[list[Styled]]:
         yield from ([note] for note in notes)
 
 
-def _table(profile: Profile) -> Iterator[list[Styled]]:
+def _table(profile: Totals) -> Iterator[list[Styled]]:
     groups = [[head, *map(_indented, fields)] for head, *fields in cells.rows_by_event(profile)]
     rows = [cells.HEADER, *(row for group in groups for row in group)]
     widths = {
