@@ -105,13 +105,16 @@ def test_bad_usage_exits_with_2_and_says_what_to_do(capture, capsys):
 
 
 @pytest.mark.parametrize("on_terminal", [False, True])
-def test_long_read_shows_progress_on_standard_error(capture, capsys, monkeypatch, on_terminal):
-    monkeypatch.setattr(progress, "DELAY", 0)
+def test_long_read_shows_progress_only_on_a_terminal(capture, capsys, monkeypatch, on_terminal):
+    monkeypatch.setattr(progress, "SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("TTY_COMPATIBLE", raising=False)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
     assert run(capture, "--to-port", 7777, "--json") == 0
     out, error = capsys.readouterr()
-    assert json.loads(out) and "(100%)" in error
-    assert error.endswith(" \r" if on_terminal else "\n")
+    assert json.loads(out)
+    erase_line = "\x1b[2K"
+    assert "100%" in error and error.endswith(erase_line) if on_terminal else error == ""
 
 
 def test_users_text_stays_text():
