@@ -199,6 +199,17 @@ class Layout(tw.Message):
     aligned: Annotated[tw.u8, tw.Align()]
 
 
+class Reply(tw.Message):
+    kind: tw.u8
+    flags: tw.u8
+    extra: Annotated[tw.u8 | None, tw.When("kind", equals=1), tw.When("flags", mask=1)]
+
+
+class Offsets(tw.Message):
+    name: Annotated[str, tw.Prefix(Annotated[int, tw.Range(-1, 254)])]
+    items: Annotated[list[tw.u8], tw.Prefix(Annotated[int, tw.Range(-2, 253)])]
+
+
 class Payload(tw.Message):
     kind: Annotated[int, tw.Bits(4)]
     data: Annotated[bytes, tw.Rest()]

@@ -3,11 +3,11 @@
 import copyreg
 import sys
 from abc import ABCMeta
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 from itertools import pairwise
 from reprlib import recursive_repr
-from types import BuiltinFunctionType
+from types import BuiltinFunctionType, MemberDescriptorType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -38,13 +38,13 @@ from tightwire._schema.declaration import (
     is_template,
     options_for_default,
 )
-from tightwire._schema.instances import field_names
+from tightwire._schema.instances import field_names, hooks_of, message_finisher
 from tightwire._schema.resolve import implied_value, resolve
 from tightwire._schema.scope import UnresolvedError
 
 T = TypeVar("T")
 
-_HAS_CYCLE_TRACKING = 1 << 14
+_HOOKS = ("__setattr__", "__post_init__")
 
 
 @overload
@@ -79,6 +79,12 @@ class MessageMeta(ABCMeta, _core.MessageType):
     def register(cls, subclass: type[T]) -> type[T]:
         raise TypeError(f"{cls.__name__} is a message class, so it has no virtual subclasses")
 
+    def __setattr__(cls, name: str, value: object) -> None:
+        _refuse_decorators(cls.__name__, [name])
+        if name in _HOOKS and "__tightwire__" in vars(cls) and name not in hooks_of(cls):
+            raise SchemaError(f"{name} would not be called: put it in the class body", cls.__name__)
+        super().__setattr__(name, value)
+
     def __new__(
         mcs,
         name: str,
@@ -109,8 +115,12 @@ class MessageMeta(ABCMeta, _core.MessageType):
         extra_slots = namespace.get("__slots__", ())
         extra_slots = (extra_slots,) if isinstance(extra_slots, str) else extra_slots
         namespace["__slots__"] = (*(each for each in own if each not in inherited), *extra_slots)
+        if frozen and "__setattr__" in namespace:
+            raise SchemaError("a frozen message cannot have a __setattr__ of its own", name)
         if frozen:
             namespace = _FROZEN_METHODS | namespace
+        if parents:
+            _refuse_decorators(name, namespace)
         cls = super().__new__(mcs, name, bases, namespace, **others)
         _uncover_ordering(cls)
         _follow_own_equality(cls)
@@ -120,6 +130,7 @@ class MessageMeta(ABCMeta, _core.MessageType):
             each: DeclaredField(each, annotation, scope, options, cls)
             for each, (annotation, options) in own.items()
         }
+        _refuse_hidden_slots(cls, fields)
         formats = [format, *(parent.format for parent in parents)]
         try:
             declaration = Declaration(
@@ -160,6 +171,23 @@ class MessageMeta(ABCMeta, _core.MessageType):
                     Parameter(each.name, kind, default=default, annotation=each.annotation)
                 ]
         return Signature(sorted(parameters, key=lambda parameter: parameter.kind))
+
+
+def _refuse_decorators(class_name: str, attributes: Container[str]) -> None:
+    """They would take each slot for its field's default, and replace the constructor."""
+    if "__dataclass_params__" in attributes or "__attrs_attrs__" in attributes:
+        reason = "a message is like a dataclass already: remove the decorator"
+        raise SchemaError(f"{reason}, and give frozen or kw_only after tw.Message", class_name)
+
+
+def _refuse_hidden_slots(cls: Any, names: Iterable[str]) -> None:
+    """Encoding reads the slots, so it would not send what the program sees."""
+    if cls.__getattribute__ is not object.__getattribute__:
+        raise SchemaError("a message cannot have a __getattribute__ of its own", cls.__name__)
+    for name in names:
+        owner = next(each for each in cls.__mro__ if name in vars(each))
+        if not isinstance(vars(owner)[name], MemberDescriptorType):
+            raise SchemaError(f"{owner.__name__}.{name} hides the field", f"{cls.__name__}.{name}")
 
 
 def _refuse_compiled_state(base: type, name: str) -> None:
@@ -241,7 +269,8 @@ def _finish_class(cls: Any, declaration: Declaration) -> None:
         record = None if is_template(cls) else resolve(cls).node
     except UnresolvedError:  # A forward reference: the first use will try again.
         record = None
-    _core.adopt_class(cls, fields, not isinstance(record, n.Record) or _may_cycle(record))
+    may_cycle = record is None or _may_cycle(record)
+    _core.adopt_class(cls, fields, message_finisher(cls), may_cycle)
 
 
 def _with_implied_default(declared: DeclaredField) -> DeclaredField:
@@ -253,16 +282,10 @@ def _with_implied_default(declared: DeclaredField) -> DeclaredField:
     return declared.replace(options=options.replace(default=default))
 
 
-def _may_cycle(record: n.Record) -> bool:
+def _may_cycle(record: n.Node) -> bool:
     """Whether valid values of the fields could lead back to the message that holds them."""
-    for node in measure.walk(record)[:-1]:
-        if isinstance(node, n.Ref | n.Mapping | n.Dynamic | n.Converted | n.Custom):
-            return True
-        if isinstance(node, n.Sequence | n.Record):
-            cls: type = node.cls
-            if not issubclass(cls, tuple) and cls.__flags__ & _HAS_CYCLE_TRACKING:
-                return True
-    return False
+    unknown = n.Ref | n.Dynamic | n.Converted | n.Custom
+    return any(isinstance(node, unknown) for node in measure.walk(record))
 
 
 def _refuse_change(self: object, name: str, value: object = None) -> None:

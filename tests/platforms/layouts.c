@@ -26,4 +26,14 @@ HOLDS(TW_LOWEST_READY_INT + TW_READY_INTS >= _PY_NSMALLPOSINTS);
 #if PY_VERSION_HEX >= 0x030C0000
 HOLDS(SIGN_MASK == 3 && SIGN_ZERO == 1 && SIGN_NEGATIVE == 2 && NON_SIZE_BITS == 3);
 #endif
+
+#if PY_MINOR_VERSION != 14
+#include "internal/pycore_gc.h"
+#include "internal/pycore_interp.h"
+
+HOLDS(sizeof(tw_link) == sizeof(PyGC_Head));
+HOLDS(offsetof(tw_link, previous) == offsetof(PyGC_Head, _gc_prev));
+HOLDS(TW_LINK_FLAGS == (uintptr_t)~_PyGC_PREV_MASK && TW_FINALIZED == _PyGC_PREV_MASK_FINALIZED);
+HOLDS(sizeof((struct _gc_runtime_state *)0)->generations == 3 * sizeof(tw_generation));
+#endif
 #endif

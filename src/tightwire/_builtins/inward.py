@@ -106,7 +106,7 @@ def _in(node: n.Node, data: Any, depth: int) -> Any:
             return _in(node.target, data, depth)
         case n.Converted():
             return _call(node.from_wire, _in(node.inner, data, depth))
-        case n.Sized() | n.Aligned() | n.Reordered():
+        case n.Checked() | n.Sized() | n.Aligned() | n.Reordered():
             return _in(node.inner, data, depth)
         case n.Custom():
             if not isinstance(data, dict) or data.keys() != {"$written"}:
@@ -146,7 +146,7 @@ def _choice(node: n.Choice, data: object) -> Any:
 
 
 def _mapping(node: n.Mapping, data: object, depth: int) -> dict[Any, Any]:
-    if isinstance(node.key, n.Text | n.AlphabetText):
+    if scalars.is_text(node.key):
         pairs = list(_of_type(dict, "an object", data).items())
     else:
         pairs = [list_in(pair, 2) for pair in _of_type(list, "a list of [key, value]", data)]

@@ -64,7 +64,7 @@ def _out(node: n.Node, value: Any) -> Any:
             return [_out(node.item, each) for each in value]
         case n.Mapping():
             pairs = [[_out(node.key, key), _out(node.value, each)] for key, each in value.items()]
-            return dict(pairs) if isinstance(node.key, n.Text | n.AlphabetText) else pairs
+            return dict(pairs) if scalars.is_text(node.key) else pairs
         case n.Dynamic():
             return scalars.dynamic_out(value)
         case n.Record():
@@ -79,7 +79,7 @@ def _out(node: n.Node, value: Any) -> Any:
             return _out(node.target, value)
         case n.Converted():
             return _out(node.inner, node.to_wire(value))
-        case n.Sized() | n.Aligned() | n.Reordered():
+        case n.Checked() | n.Sized() | n.Aligned() | n.Reordered():
             return _out(node.inner, value)
         case n.Custom():
             return _custom(node, value)

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tightwire._errors import DecodeError, show
+from tightwire._schema import nodes as n
 
 # Readers that keep numbers as 64-bit floats, such as JavaScript's, would round a larger one.
 MOST_EXACT = 2**53 - 1
@@ -20,6 +21,11 @@ _TAGS = "$int, $float, $bytes, $tuple or $dict"
 
 def unexpected(wanted: str, data: object) -> DecodeError:
     return DecodeError(f"expected {wanted}, got {show(data)}")
+
+
+def is_text(key: n.Node) -> bool:
+    """Whether a dict with such keys is one of JSON's objects."""
+    return isinstance(key.inner if isinstance(key, n.Checked) else key, n.Text | n.AlphabetText)
 
 
 def int_out(value: Any) -> int | str:

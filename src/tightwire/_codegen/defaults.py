@@ -74,7 +74,7 @@ def lower(node: n.Node, value: Any) -> Any:
             return lower(node.target, value)
         case n.Converted():
             return lower(node.inner, node.to_wire(value))
-        case n.Sized() | n.Aligned() | n.Reordered():
+        case n.Checked() | n.Sized() | n.Aligned() | n.Reordered():
             return lower(node.inner, value)
         case n.Checksum() | n.Custom():
             raise TypeError("it has no form in another language")

@@ -121,7 +121,7 @@ Export = Codec | Protocol | Receiver | Hello
 
 @dataclass(frozen=True)
 class Module:
-    """No node in it is a `Custom` or a `Checksum`, and `texts` can describe every encoding."""
+    """No node in it runs Python code to check or store, and `texts` describes every encoding."""
 
     # The last part of the module's name, or its file's stem.
     name: str

@@ -29,12 +29,16 @@ def _obstacle(node: n.Node, record: n.Record | None) -> str | None:
         return f"a {type(node).__name__} field runs Python code, so it cannot be generated"
     if isinstance(node, n.Text) and not texts.is_portable(node.encoding):
         return f"{node.encoding} cannot be generated: use UTF-8, -16 or -32, or a one-byte encoding"
-    sibling = siblings.named_by(node)
-    if sibling is None or record is None:
-        return None
-    target = siblings.value_node(siblings.fields_to(record, sibling)[-1].node)
-    if isinstance(target, n.Converted):
-        return f"it depends on what a Via makes of {sibling.name}, so it cannot be generated"
-    if not isinstance(target, siblings.Comparable | n.Custom):
-        return f"{sibling.name} is no number, enum or string, so its When cannot be generated"
+    if isinstance(node, n.Checked):
+        return f"only Python can check {node.rules[0][0]}, so the field cannot be generated"
+    for sibling in siblings.named_by(node):
+        assert record is not None
+        name, target = (
+            sibling.name,
+            siblings.value_node(siblings.fields_to(record, sibling)[-1].node),
+        )
+        if isinstance(target, n.Converted):
+            return f"it depends on what a Via makes of {name}, so it cannot be generated"
+        if not isinstance(target, siblings.Comparable | n.Custom):
+            return f"{name} is no number, enum or string, so its When cannot be generated"
     return None

@@ -8,13 +8,17 @@ from tightwire._schema import nodes as n
 Comparable: TypeAlias = n.Int | n.Bool | n.Flags | n.Choice | n.Text | n.AlphabetText | n.Bytes
 
 
-def named_by(node: n.Node) -> n.Sibling | None:
-    """The earlier field that this very node depends on."""
+def named_by(node: n.Node) -> list[n.Sibling]:
+    """The earlier fields that this very node depends on."""
     if isinstance(node, n.Optional) and isinstance(node.presence, n.Condition):
-        return node.presence.sibling
-    if isinstance(node, n.Text | n.AlphabetText | n.Bytes | n.Sequence | n.Mapping):
-        return node.length.extent if isinstance(node.length.extent, n.Sibling) else None
-    return None
+        return [test.sibling for test in node.presence.tests]
+    if isinstance(node, n.HasLength) and isinstance(node.length.extent, n.Sibling):
+        return [node.length.extent]
+    return []
+
+
+def all_of(tests: list[str]) -> str:
+    return " && ".join(f"({test})" if "||" in test and tests[1:] else test for test in tests)
 
 
 def fields_to(record: n.Record, sibling: n.Sibling) -> list[n.Field]:

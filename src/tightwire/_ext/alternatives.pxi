@@ -28,17 +28,16 @@ cdef inline object plain_value(object value):
 
 @cython.final
 @cython.internal
-cdef class ConditionalCodec(Codec):
-    """An earlier field says whether the value is there."""
-
-    cdef Codec inner
+cdef class Test:
     cdef Sibling sibling
     cdef object mask, equals
 
-    cdef int prepare(self, object node, Compiler compiler) except -1:
-        self.inner, self.sibling = compiler.codec(node.inner), Sibling(node.presence.sibling)
-        self.mask, self.equals = node.presence.mask, plain_value(node.presence.equals)
-        return 0
+    def __init__(self, node):
+        self.sibling = Sibling(node.sibling)
+        self.mask, self.equals = node.mask, plain_value(node.equals)
+
+    cdef str describe(self, Trail* trail):
+        return f"{self.sibling.name} is {show(self.sibling.value(trail))}"
 
     cdef bint holds(self, Trail* trail) except -1:
         value = self.sibling.value(trail)
@@ -52,9 +51,29 @@ cdef class ConditionalCodec(Codec):
             value = int(value) if is_numpy_bool(value) else index_or_none(value) or 0
         return value & self.mask
 
+
+@cython.final
+@cython.internal
+cdef class ConditionalCodec(Codec):
+    """Earlier fields say whether the value is there."""
+
+    cdef Codec inner
+    cdef list tests
+
+    cdef int prepare(self, object node, Compiler compiler) except -1:
+        self.inner = compiler.codec(node.inner)
+        self.tests = [Test(test) for test in node.presence.tests]
+        return 0
+
+    cdef bint holds(self, Trail* trail) except -1:
+        for test in self.tests:
+            if not (<Test>test).holds(trail):
+                return False
+        return True
+
     cdef int encode(self, Writer* w, object value) except -1:
         if self.holds(&w.trail) != (value is not None):
-            cause = f"{self.sibling.name} is {show(self.sibling.value(&w.trail))}"
+            cause = " and ".join([(<Test>test).describe(&w.trail) for test in self.tests])
             wanted = "needs a value" if value is None else "must be None"
             return refuse(w, f"it is {show(value)}, but {wanted} when {cause}")
         return 0 if value is None else encode_item(self.inner, w, value)

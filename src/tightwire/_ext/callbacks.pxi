@@ -1,4 +1,4 @@
-# Fields that run a user's functions: Via, Checksum and Custom.
+# Fields that run a user's functions: Via, limits such as Predicate, Checksum and Custom.
 
 @cython.final
 @cython.internal
@@ -17,6 +17,42 @@ cdef class ConvertedCodec(Codec):
     cdef object decode(self, Reader* r):
         cdef int64_t start = r.pos
         return call_for_reading(r, start, self.from_wire, decode_item(self.inner, r))
+
+
+@cython.final
+@cython.internal
+cdef class CheckedCodec(Codec):
+    cdef Codec inner
+    cdef tuple rules
+    cdef bint rounds
+
+    cdef int prepare(self, object node, Compiler compiler) except -1:
+        self.inner, self.rules, self.rounds = compiler.codec(node.inner), node.rules, node.rounds
+        return 0
+
+    def broken_rule(self, value):
+        for words, holds in self.rules:
+            if not holds(value):
+                return words
+
+    cdef int encode(self, Writer* w, object value) except -1:
+        cdef int64_t start = w.out.pos
+        encode_item(self.inner, w, value)
+        if rule := call_for_writing(w, self.broken_rule, value):
+            return refuse(w, f"{show(value)} does not satisfy {rule}")
+        if self.rounds:
+            rounded = read_back(w, start, self.inner)
+            if rule := call_for_writing(w, self.broken_rule, rounded):
+                change = f"{show(value)} would arrive as {show(rounded)}"
+                return refuse(w, f"{change}, which does not satisfy {rule}")
+        return 0
+
+    cdef object decode(self, Reader* r):
+        cdef int64_t start = r.pos
+        value = decode_item(self.inner, r)
+        if rule := call_for_reading(r, start, self.broken_rule, value):
+            reject(r, start, f"{show(value)} does not satisfy {rule}")
+        return value
 
 
 cdef str describe_unaligned_checksum(int64_t bits):
@@ -61,7 +97,10 @@ cdef str join_paths(str outer, str inner):
 @cython.final
 @cython.internal
 cdef class CustomCodec(Codec):
-    """Lends the functions a packet of their own, so that they cannot disturb the real work."""
+    """Lends the functions a packet of their own, so that they cannot disturb the real work.
+
+    Both ways it starts at the byte in which the field does, so that they see the same positions.
+    """
 
     cdef object write, read, format, version
 
@@ -92,6 +131,8 @@ cdef class CustomCodec(Codec):
             raise EncodeError(reason, path_of(&w.trail)) from error
         if packet.length <= phase:
             return refuse(w, "a Custom function must write at least one bit")
+        if packet.data[0] & tw_earlier_bits(phase, w.msb):
+            return refuse(w, "a Custom function cannot write before its field")
         reserve(w, packet.length)
         tw_splice(w.out.data + (w.out.pos >> 3), packet.data, phase, packet.length, w.msb)
         w.out.pos += packet.length - phase
@@ -108,14 +149,33 @@ cdef class CustomCodec(Codec):
         except MemoryError:
             raise
         except TruncatedError as error:
-            truncate(r, start, r.end + 1, str(error))
+            wait_to_read_again(r, start, packet.checkpoint, str(error))
         except DecodeError as error:
             path = join_paths(path_of(&r.trail), error.path)
             raise DecodeError(error.args[0], path, r.base + start) from error
         except Exception as error:
             reason = f"the bits were refused by {describe_failure(error)}"
             raise DecodeError(reason, path_of(&r.trail), r.base + start) from error
-        if packet.reading_at <= start:
+        if packet.reading_at <= start & 7:
             reject(r, start, "a Custom function must read at least one bit")
-        r.pos = min(packet.reading_at, r.end)
+        r.pos = min((start & ~7) + packet.reading_at, r.end)
         return value
+
+
+cdef enum:
+    # A function cannot be picked up where it stopped, so on a stream it starts again with each
+    # piece. These bound all that it reads again: so many times the event's bits, and so many more.
+    MOST_REREADINGS = 100
+    SPARE_REREAD_BITS = 8 << 16
+
+
+cdef int wait_to_read_again(Reader* r, int64_t start, Checkpoint inner, str reason) except -1:
+    if inner is None:
+        return truncate(r, start, r.end + 1, reason)
+    (<Checkpoint>r.checkpoint).reread += r.end - start
+    if (<Checkpoint>r.checkpoint).reread > MOST_REREADINGS * r.end + SPARE_REREAD_BITS:
+        return reject(
+            r, start, f"it arrives in so many pieces that its Custom function has read it over"
+            f" {<int>MOST_REREADINGS} times: give the protocol a size"
+        )
+    return truncate(r, start, max(r.end + 1, (start & ~7) + inner.needed), reason)

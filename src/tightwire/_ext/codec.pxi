@@ -54,6 +54,19 @@ cdef inline object decode_item(Codec codec, Reader* r):
     return codec.decode(r)
 
 
+cdef object read_back(Writer* w, int64_t start, Codec codec):
+    """What `codec` has written since `start` will decode to."""
+    cdef Reader r
+    written = w.out.data[start >> 3:(w.out.pos + 7) >> 3]
+    start_reader(&r, written, w.msb, "")
+    r.pos, r.end, r.trail = start & 7, w.out.pos - (start & ~7), w.trail
+    try:
+        return codec.decode(&r)
+    except DecodeError as error:
+        reason = f"it would not decode: {error.args[0]}"
+    raise EncodeError(reason, path_of(&w.trail))
+
+
 @cython.internal
 cdef class NumberCodec(Codec):
     cdef Number number

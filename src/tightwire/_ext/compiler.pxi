@@ -19,6 +19,7 @@ cdef dict CODECS = {
     nodes.Optional: OptionalCodec,
     nodes.Union: UnionCodec,
     nodes.Converted: ConvertedCodec,
+    nodes.Checked: CheckedCodec,
     nodes.Sized: SizedCodec,
     nodes.Aligned: AlignedCodec,
     nodes.Reordered: ReorderedCodec,

@@ -74,6 +74,8 @@ cdef class Cursor:
     cdef int locks, most_levels
     cdef Primitives primitives
     cdef object version
+    # In a view of a stream, which has no end: told how many bits a read is short of. Else None.
+    cdef Checkpoint checkpoint
 
     def __cinit__(self):
         self.storage = b""
@@ -83,12 +85,22 @@ cdef class Cursor:
         self.primitives = latest_primitives
         self.msb = self.primitives.msb
 
-    cdef void borrow(self, Reader* r) noexcept:
-        """Becomes a view, for reading only, of what `r` reads."""
-        self.storage, self.data, self.size = <bytes>r.owner, <uint8_t*>r.data, r.size
-        self.length = self.writing_at = r.end
-        self.reading_at = r.pos
+    cdef int borrow(self, Reader* r) except -1:
+        """Becomes a view, for reading only, from the byte at which `r` stands."""
+        cdef int64_t skipped = r.pos >> 3
+        self.storage = <bytes>r.owner
+        self.data, self.size = <uint8_t*>r.data + skipped, r.size - skipped
+        self.length = self.writing_at = r.end - 8 * skipped
+        self.reading_at = r.pos & 7
         self.locks = 1
+        if r.checkpoint != NULL and not r.sized:
+            self.checkpoint = Checkpoint()
+        return 0
+
+    cdef inline int require_end_known(self) except -1:
+        if unlikely(self.checkpoint is not None):
+            raise Error("a stream does not show where an event ends: give the protocol a size")
+        return 0
 
     cdef inline int require_unlocked(self) except -1:
         if unlikely(self.locks):
@@ -192,9 +204,13 @@ cdef class Cursor:
         start_reader(r, self.storage, self.msb, root)
         r.data, r.size, r.pos, r.end = self.data, self.size, self.reading_at, self.length
         r.trail.most = self.most_levels
+        if unlikely(self.checkpoint is not None):
+            self.checkpoint.scanned, r.checkpoint = 0, <PyObject*>self.checkpoint
 
     cdef object read_with(self, Plan plan, bint consume):
         cdef Reader r
+        if plan.runs_to_end:
+            self.require_end_known()
         self.start_reading(&r, plan.name)
         self.locks += 1
         try:

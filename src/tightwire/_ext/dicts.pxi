@@ -200,12 +200,8 @@ cdef class MappingCodec(Codec):
 
     cdef int check_distinct(self, Writer* w, int64_t start, set arriving) except -1:
         """Reads back the key just written, since rounding or `Via` can make two keys one."""
-        cdef Reader r
-        written = w.out.data[start >> 3:(w.out.pos + 7) >> 3]
-        start_reader(&r, written, w.msb, "")
-        r.pos = start & 7
+        key = read_back(w, start, self.key)
         try:
-            key = self.key.decode(&r)
             repeated = key in arriving
             arriving.add(key)
         except MemoryError:

@@ -227,23 +227,22 @@ cdef class DynamicCodec(Codec):
         return number
 
     cdef list get_items(self, Reader* r, Seen seen, bint is_key):
-        cdef Py_ssize_t i, ready, count = self.get_count(r, TW_TAG_BITS)
+        cdef Py_ssize_t i, count = self.get_count(r, TW_TAG_BITS)
         cdef Step* step = enter_reading(r, IN_ITEMS)
         cdef PyObject* scalar
         cdef list items
         if unlikely(r.resuming):
             items, seen = resume(r, step)
         else:
-            items = PyList_New(min(count, MOST_PREALLOCATED))
+            items = tw_new_list(min(count, MOST_PREALLOCATED))
         if unlikely(r.checkpoint != NULL):
             holder = items, seen
             step.holder = <PyObject*>holder
-        ready = Py_SIZE(items)
         for i in range(step.index, count):
             step.index, step.start = i, r.pos
             scalar = get_scalar(r, <PyObject*>seen.strings)
             item = steal(scalar) if scalar else self.get_other(r, seen, is_key)
-            fill_item(items, i, ready, item)
+            tw_add_item(items, item)
         r.trail.depth -= 1
         return items
 

@@ -10,7 +10,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from cpython.number cimport PyNumber_Index
 from cpython.object cimport Py_TYPE, PyObject, PyObject_RichCompareBool, PyTypeObject, Py_EQ
 from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE, PyTuple_New
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from libc.float cimport FLT_MAX
 from libc.math cimport (
     INFINITY, NAN, copysign, fabs, floor, fmod, frexp, isfinite, isinf, isnan, ldexp, nextafterf,
@@ -52,7 +52,6 @@ cdef extern from "Python.h":
     bytes PyBytes_FromObject(object)
     int PyFloat_Pack2(double, char*, int little_endian) except -1
     double PyFloat_Unpack2(const char*, int little_endian) except? -1
-    list PyList_New(Py_ssize_t)
     PyObject** PySequence_Fast_ITEMS(object)
     Py_ssize_t Py_SIZE(object)
     Py_ssize_t Py_REFCNT(PyObject*)
@@ -107,11 +106,16 @@ cdef extern from "objects.h":
     const bint TW_INTERNALS
 
     int tw_make_ready_ints() except -1
+    int tw_find_oldest_generation() except -1
     bint tw_small_int(object, int64_t*)
     bint tw_long_int(object, bint is_signed, uint64_t*)
     object tw_new_int(int64_t)
     bytes tw_new_bytes(const uint8_t*, Py_ssize_t)
     object tw_new_float(double)
+    list tw_new_list(Py_ssize_t room)
+    int tw_add_item(object items, object item) except -1
+    tuple tw_new_tuple(Py_ssize_t)
+    void tw_show_tuple(object)
     object tw_new_message(PyTypeObject*)
     PyObject** tw_slot(object holder, Py_ssize_t offset)
     void tw_adopt_class(
@@ -203,7 +207,7 @@ cdef extern from "quick_read.h":
         const tw_quick*, object, const uint8_t*, int64_t, int64_t*, int64_t, bint
     )
     Py_ssize_t tw_read_items(
-        const tw_quick*, PyObject**, Py_ssize_t, const uint8_t*, int64_t, int64_t*, int64_t, bint
+        const tw_quick*, object, Py_ssize_t, const uint8_t*, int64_t, int64_t*, int64_t, bint
     )
 
 
@@ -250,3 +254,4 @@ cdef inline uint8_t* bytes_data(object data) noexcept:
 
 
 tw_make_ready_ints()
+tw_find_oldest_generation()

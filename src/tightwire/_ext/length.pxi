@@ -37,7 +37,7 @@ cdef class Length:
 
     cdef bint has_quick_prefix(self) noexcept:
         """Whether the fast path can handle the length, given `prefix.bits`."""
-        if self.extent != PREFIXED or self.prefix.lo != 0:
+        if self.extent != PREFIXED or self.prefix.lo != 0 or self.prefix.bias != 0:
             return False
         if self.prefix.storage == FIXED_WIDTH:
             return 0 < self.prefix.bits <= TW_WORD_BITS and not self.prefix.swapped

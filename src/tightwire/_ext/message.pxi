@@ -8,7 +8,7 @@ cdef class Signature:
     cdef tuple names, defaults, factories
     cdef Py_ssize_t count, positional, accepted
     cdef Py_ssize_t* offsets
-    cdef bint has_post_init
+    cdef object finish  # runs the user's hooks, if there are any
 
     def __dealloc__(self):
         PyMem_Free(self.offsets)
@@ -69,11 +69,11 @@ cdef class Signature:
         return 0
 
 
-cdef object call_back(object function):
+cdef object call_back(object function, tuple arguments=()):
     """Calls what may construct a message in turn, with no Python frame to count the depth."""
     Py_EnterRecursiveCall(" while constructing a message")
     try:
-        return function()
+        return function(*arguments)
     finally:
         Py_LeaveRecursiveCall()
 
@@ -111,7 +111,7 @@ cdef class MessageBase:
         values, keywords = (*positional, *named.values()), tuple(named)
         # The old values wait aside, so that a failure changes nothing. A second message would do
         # to hold them, but its `__del__` would run.
-        aside = PyTuple_New(signature.count)
+        aside = tw_new_tuple(signature.count)
         signature.swap(self, PySequence_Fast_ITEMS(aside))
         try:
             signature.fill(
@@ -120,8 +120,8 @@ cdef class MessageBase:
         except BaseException:
             signature.swap(self, PySequence_Fast_ITEMS(aside))
             raise
-        if signature.has_post_init:
-            call_back(self.__post_init__)
+        if signature.finish is not None:
+            call_back(signature.finish, (self,))
 
     def __eq__(self, other):
         cdef Py_ssize_t i
@@ -154,8 +154,8 @@ cdef object construct(object cls, PyObject* const* values, size_t flagged, PyObj
     cdef Signature signature = require_ready(cls)
     message = tw_new_message(own)
     signature.fill(message, values, given, keywords)
-    if unlikely(signature.has_post_init):
-        call_back(message.__post_init__)
+    if unlikely(signature.finish is not None):
+        call_back(signature.finish, (message,))
     return message
 
 
@@ -169,7 +169,7 @@ cdef Py_ssize_t slot_offset(object cls, str name) except -1:
     raise SchemaError("the field's slot has been replaced", f"{cls.__name__}.{name}")
 
 
-def adopt_class(MessageType cls not None, fields, bint may_cycle, /):
+def adopt_class(MessageType cls not None, fields, finish, bint may_cycle, /):
     """Makes a new message class usable, given its `DeclaredField`s."""
     cdef Signature signature = Signature()
     if cls.signature is not None or not issubclass(cls, MessageBase):
@@ -179,7 +179,7 @@ def adopt_class(MessageType cls not None, fields, bint may_cycle, /):
     signature.defaults = tuple([field.options.default for field in fields])
     signature.factories = tuple([field.options.factory for field in fields])
     signature.offsets = <Py_ssize_t*>allocate(len(fields), sizeof(Py_ssize_t))
-    signature.has_post_init = hasattr(cls, "__post_init__")
+    signature.finish = finish
     for field in fields:
         signature.offsets[signature.count] = slot_offset(cls, field.name)
         signature.count += 1

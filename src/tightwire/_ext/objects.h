@@ -12,6 +12,7 @@
 #include "interpreter.h"
 
 #include "bits.h"
+#include "generations.h"
 
 /* Pools would hide errors from a sanitizer, and skip the bookkeeping of special builds. */
 #if !TW_INTERNALS || defined(TW_NO_POOLS) || defined(__SANITIZE_ADDRESS__) || \
@@ -163,6 +164,48 @@ TW_INLINE PyObject *tw_new_text(const uint8_t *data, Py_ssize_t size) {
     return text;
 }
 
+/* The collector hands any container to heap profilers, and Python crashes on one with empty slots.
+ * So a list is only as long as what it holds so far, and a tuple is hidden until it is full. */
+
+TW_INLINE PyObject *tw_new_list(Py_ssize_t room) {
+    PyObject *list = PyList_New(room);
+    if (tw_likely(list)) Py_SET_SIZE(list, 0);
+    return list;
+}
+
+/* Takes the caller's reference, even if it fails. */
+TW_INLINE int tw_give_item(PyObject *list, PyObject *item) {
+    Py_ssize_t size = PyList_GET_SIZE(list);
+    if (tw_unlikely(size == ((PyListObject *)list)->allocated)) {
+        int status = PyList_Append(list, item);
+        Py_DECREF(item);
+        return status;
+    }
+    ((PyListObject *)list)->ob_item[size] = item;
+    Py_SET_SIZE(list, size + 1);
+    return 0;
+}
+
+TW_INLINE int tw_add_item(PyObject *list, PyObject *item) {
+    return tw_give_item(list, Py_NewRef(item));
+}
+
+TW_INLINE PyObject *tw_new_tuple(Py_ssize_t count) {
+    PyObject *tuple = PyTuple_New(count);
+    if (tw_likely(tuple && count)) PyObject_GC_UnTrack(tuple);
+    return tuple;
+}
+
+/* One that holds no container stays hidden, as the collector itself would soon make it. */
+TW_INLINE void tw_show_tuple(PyObject *tuple) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(tuple); i++) {
+        if (PyType_IS_GC(Py_TYPE(PyTuple_GET_ITEM(tuple, i)))) {
+            PyObject_GC_Track(tuple);
+            return;
+        }
+    }
+}
+
 /* The slot at a byte offset in a message or a tuple. */
 TW_INLINE PyObject **tw_slot(PyObject *holder, Py_ssize_t offset) {
     return (PyObject **)((char *)holder + offset);
@@ -173,6 +216,19 @@ TW_INLINE size_t tw_slot_count(PyTypeObject *type) {
 }
 
 #if TW_INTERNALS
+
+/* A class has this if, and only if, its instances start in the oldest generation. */
+static int tw_traverse_message(PyObject *self, visitproc visit, void *arg) {
+    PyTypeObject *own = Py_TYPE(self);
+    /* A subclass's ordinary function has visited all that the subclass added. */
+    while (own->tp_traverse != tw_traverse_message) own = own->tp_base;
+    PyObject **slots = tw_slot(self, sizeof(PyObject));
+    for (size_t i = 0, count = tw_slot_count(own); i < count; i++) {
+        if (slots[i] && PyType_IS_GC(Py_TYPE(slots[i]))) Py_VISIT(slots[i]);
+    }
+    Py_VISIT(Py_TYPE(self));
+    return 0;
+}
 
 /* Freeing a long chain of messages would overflow the C stack, so deep links wait their turn. */
 static void tw_release_nested(PyObject *object) {
@@ -222,8 +278,7 @@ static void tw_free_message(PyObject *self) {
     } else if (tw_unlikely(type->tp_finalize) && PyObject_CallFinalizerFromDealloc(self) < 0) {
         return;
     }
-    int tracked = PyType_IS_GC(type);
-    if (tracked) PyObject_GC_UnTrack(self);
+    tw_untrack(self, type->tp_traverse == tw_traverse_message);
     size_t count = tw_slot_count(own);
     PyObject **slots = tw_slot(self, sizeof(PyObject));
     for (size_t i = 0; i < count; i++) {
@@ -232,7 +287,8 @@ static void tw_free_message(PyObject *self) {
         if (tw_likely(item)) tw_release(item);
     }
 #if TW_POOLS
-    if (!tracked && count <= TW_POOLED_SLOTS && tw_messages[count].count < TW_POOLED_MESSAGES) {
+    if (own == type && !type->tp_finalize && count <= TW_POOLED_SLOTS &&
+        tw_messages[count].count < TW_POOLED_MESSAGES) {
         Py_SET_TYPE(self, (PyTypeObject *)tw_messages[count].first);
         tw_messages[count].first = self;
         tw_messages[count].count++;
@@ -248,16 +304,23 @@ static void tw_free_message(PyObject *self) {
 
 /* A message with every slot NULL. */
 TW_INLINE PyObject *tw_new_message(PyTypeObject *type) {
-#if TW_POOLS
+#if TW_INTERNALS
+    if (tw_unlikely(type->tp_dealloc != tw_free_message)) return type->tp_alloc(type, 0);
+    PyObject *self;
     size_t count = tw_slot_count(type);
-    if (PyType_IS_GC(type) || count > TW_POOLED_SLOTS || !tw_messages[count].first) {
-        return type->tp_alloc(type, 0);
+#if TW_POOLS
+    if (count <= TW_POOLED_SLOTS && (self = tw_messages[count].first)) {
+        tw_messages[count].first = (PyObject *)Py_TYPE(self);
+        tw_messages[count].count--;
+        Py_SET_TYPE(self, (PyTypeObject *)Py_NewRef(type));
+        Py_SET_REFCNT(self, 1);
+    } else
+#endif
+    {
+        if (tw_unlikely(!(self = PyObject_GC_New(PyObject, type)))) return NULL;
+        memset(tw_slot(self, sizeof(PyObject)), 0, count * sizeof(PyObject *));
     }
-    PyObject *self = tw_messages[count].first;
-    tw_messages[count].first = (PyObject *)Py_TYPE(self);
-    tw_messages[count].count--;
-    Py_SET_TYPE(self, (PyTypeObject *)Py_NewRef(type));
-    Py_SET_REFCNT(self, 1);
+    tw_track(self, type->tp_traverse == tw_traverse_message);
     return self;
 #else
     return type->tp_alloc(type, 0);
@@ -273,8 +336,6 @@ TW_INLINE int tw_same_construction(PyTypeObject *type, PyTypeObject *base) {
 /* Gives a new subclass of `base` the fast constructor and destructor. */
 static void tw_adopt_class(PyTypeObject *type, PyTypeObject *base, vectorcallfunc construct,
                            size_t fields, int may_cycle) {
-    /* Only the base's `tp_new` refuses to make instances before now. */
-    int may_have_instances = type->tp_new != base->tp_new;
     /* A class that lists a mixin first inherits object's, and Python then forbids the base's. */
     if (type->tp_new == PyBaseObject_Type.tp_new) type->tp_new = base->tp_new;
 #if TW_INTERNALS
@@ -286,12 +347,9 @@ static void tw_adopt_class(PyTypeObject *type, PyTypeObject *base, vectorcallfun
     }
     if (type->tp_dictoffset || type->tp_weaklistoffset || tw_slot_count(type) != fields) return;
     type->tp_dealloc = tw_free_message;
-    if (!may_cycle && !may_have_instances && !type->tp_finalize) {
-        type->tp_flags &= ~Py_TPFLAGS_HAVE_GC;
-        type->tp_free = PyObject_Free;
-    }
+    if (!may_cycle) type->tp_traverse = tw_traverse_message;
 #else
-    (void)construct, (void)fields, (void)may_cycle, (void)may_have_instances;
+    (void)construct, (void)fields, (void)may_cycle;
 #endif
 }
 

@@ -69,6 +69,7 @@ cdef class Packet(Cursor):
     @property
     def bits_left(self):
         """How many bits there are from `read_pos` to the end."""
+        self.require_end_known()
         return self.length - self.reading_at
 
     @property

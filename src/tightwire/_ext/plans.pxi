@@ -6,7 +6,7 @@ cdef class Plan:
     cdef object annotation, format, version, schema
     cdef Codec codec
     cdef str name
-    cdef bint msb, strict
+    cdef bint msb, strict, runs_to_end
     # Made when snapshots first need it.
     cdef object entity_layout
 
@@ -14,6 +14,7 @@ cdef class Plan:
         self.annotation, self.format, self.version = annotation, format, version
         self.schema = schema = resolve(annotation, format, version)
         self.name, self.msb, self.strict = schema.name, schema.msb_first, schema.strict
+        self.runs_to_end = measure.runs_to_end(schema.node)
         self.codec = Compiler(schema).codec(schema.node)
 
     cdef inline bint is_for(self, object format, object version) except -1:

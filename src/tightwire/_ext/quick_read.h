@@ -157,10 +157,12 @@ TW_INLINE const tw_quick *tw_take_fields(tw_source *source, const tw_quick *fiel
 }
 
 TW_INLINE PyObject *tw_take_record(tw_source *source, const tw_quick *q) {
-    PyObject *record = q->cls == &PyTuple_Type ? PyTuple_New(q->count) : tw_new_message(q->cls);
+    int is_tuple = q->cls == &PyTuple_Type;
+    PyObject *record = is_tuple ? tw_new_tuple(q->count) : tw_new_message(q->cls);
     if (record && tw_unlikely(tw_take_fields(source, q->inner, record) != q->inner + q->count)) {
         Py_CLEAR(record);
     }
+    if (record && is_tuple) tw_show_tuple(record);
     return record;
 }
 
@@ -174,12 +176,19 @@ TW_INLINE PyObject *tw_take_list(tw_source *source, const tw_quick *q) {
     uint64_t length = (uint64_t)q->count;
     if (q->count < 0 && !tw_take_length(source, q, &length)) return NULL;
     Py_ssize_t count = (Py_ssize_t)length;
-    PyObject *list = q->cls == &PyTuple_Type ? PyTuple_New(count) : PyList_New(count);
+    int is_tuple = q->cls == &PyTuple_Type;
+    PyObject *list = is_tuple ? tw_new_tuple(count) : tw_new_list(count);
     for (Py_ssize_t i = 0; list && i < count; i++) {
         PyObject *item = tw_take_value(source, q->inner);
-        PySequence_Fast_ITEMS(list)[i] = item;
-        if (tw_unlikely(!item)) Py_CLEAR(list);
+        if (tw_unlikely(!item)) {
+            Py_CLEAR(list);
+        } else if (is_tuple) {
+            PyTuple_SET_ITEM(list, i, item);
+        } else if (tw_unlikely(tw_give_item(list, item) < 0)) {
+            Py_CLEAR(list);
+        }
     }
+    if (list && is_tuple) tw_show_tuple(list);
     return list;
 }
 
@@ -243,8 +252,8 @@ static const tw_quick *tw_read_fields(const tw_quick *field, PyObject *holder, c
     return field;
 }
 
-/* Returns how many items were read. */
-static Py_ssize_t tw_read_items(const tw_quick *q, PyObject **items, Py_ssize_t count,
+/* Returns how many items were added to the list. */
+static Py_ssize_t tw_read_items(const tw_quick *q, PyObject *list, Py_ssize_t count,
                                 const uint8_t *data, int64_t size, int64_t *pos, int64_t end,
                                 int msb) {
     tw_source source = {data, size, *pos, end, msb};
@@ -252,11 +261,10 @@ static Py_ssize_t tw_read_items(const tw_quick *q, PyObject **items, Py_ssize_t 
     for (; i < count; i++) {
         PyObject *item =
             q->wide == TW_RECORD ? tw_take_record(&source, q) : tw_take_value(&source, q);
-        if (tw_unlikely(!item)) {
+        if (tw_unlikely(!item || tw_give_item(list, item) < 0)) {
             PyErr_Clear();
             break;
         }
-        items[i] = item;
         *pos = source.pos;
     }
     return i;

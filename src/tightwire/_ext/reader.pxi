@@ -26,6 +26,7 @@ cdef class Checkpoint:
     cdef list steps
     cdef int64_t needed  # no attempt can get further with fewer bits than this
     cdef int64_t scan_start, scanned  # how far the search for a terminator got
+    cdef int64_t reread  # by Custom functions, which start again
 
     cdef int save(self, Trail* trail, int64_t needed) except -1:
         cdef Step* step
@@ -35,12 +36,15 @@ cdef class Checkpoint:
         for level in range(trail.depth):
             step = &trail.steps[level]
             label = None if step.kind == IN_ITEMS else <object>step.label
-            self.steps.append((step.kind, step.index, label, <object>step.holder, step.start))
+            holder = <object>step.holder
+            if step.kind == IN_RECORD and type(holder) is tuple:
+                holder = holder[:step.index]  # A heap profiler would crash on its empty slots.
+            self.steps.append((step.kind, step.index, label, holder, step.start))
         return 0
 
     cdef void clear(self) noexcept:
         self.steps = None
-        self.needed = self.scanned = 0
+        self.needed = self.scanned = self.reread = 0
 
 
 cdef inline void start_reader(Reader* r, bytes data, bint msb, object root) noexcept:

@@ -132,7 +132,7 @@ cdef class RecordCodec(Codec):
         return 0
 
     cdef tuple gather_attributes(self, object value):
-        cdef tuple items = PyTuple_New(self.count)
+        cdef tuple items = tw_new_tuple(self.count)
         cdef Py_ssize_t i
         for i in range(self.count):
             item = getattr(value, self.names[i], MISSING)
@@ -171,12 +171,12 @@ cdef class RecordCodec(Codec):
         cdef bint shallow = r.trail.depth + self.inner_levels <= r.trail.most
         step.label, step.origin = <PyObject*>self, r.pos
         if unlikely(r.resuming):
-            holder = resume(r, step)
+            holder = self.reopen(resume(r, step))
             field += step.index
         elif likely(self.kind == MESSAGE):
             holder = tw_new_message(<PyTypeObject*>self.cls)
         else:
-            holder = PyTuple_New(self.count)
+            holder = tw_new_tuple(self.count)
         step.holder = <PyObject*>holder
         while field != end:
             if field.run | field.wide and likely(shallow and not r.resuming):
@@ -189,9 +189,21 @@ cdef class RecordCodec(Codec):
             tw_slot(holder, field.offset)[0] = <PyObject*>item
             field += 1
         r.trail.depth -= 1
+        if self.kind != MESSAGE:
+            tw_show_tuple(holder)
         if likely(self.build is None):
             return holder
         return call_for_reading(r, step.origin, self.build, holder)
+
+    cdef object reopen(self, object saved):
+        """The holder that a checkpoint stands for."""
+        if self.kind == MESSAGE:
+            return saved
+        holder = tw_new_tuple(self.count)
+        for i, item in enumerate(saved):
+            Py_INCREF(item)
+            tw_slot(holder, self.fields[i].offset)[0] = <PyObject*>item
+        return holder
 
 
 @cython.final

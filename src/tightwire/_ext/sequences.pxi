@@ -5,16 +5,6 @@ cdef enum:
     MOST_PREALLOCATED = 1024
 
 
-cdef inline int fill_item(list items, Py_ssize_t i, Py_ssize_t ready, object item) except -1:
-    """Sets the next item of a list that was made with `ready` empty slots."""
-    if likely(i < ready):
-        Py_INCREF(item)
-        PySequence_Fast_ITEMS(items)[i] = <PyObject*>item
-    else:
-        items.append(item)
-    return 0
-
-
 cdef Py_ssize_t write_batches(Writer* w, const tw_quick* record, object items) except -1:
     """Returns how many items were written. After a batch is declined, no other is tried."""
     cdef Py_ssize_t done = 0, wanted = 0, written = 0
@@ -96,7 +86,7 @@ cdef class SequenceCodec(Codec):
         cdef Codec codec = self.item
         cdef int64_t start = r.pos
         cdef bint to_end = self.length.extent == TO_END
-        cdef Py_ssize_t i, ready, count = self.length.read(r, self.item_bits, True)
+        cdef Py_ssize_t done, count = self.length.read(r, self.item_bits, True)
         cdef Step* step = enter_reading(r, IN_ITEMS)
         cdef list items
         if unlikely(r.resuming):
@@ -104,22 +94,21 @@ cdef class SequenceCodec(Codec):
         elif to_end:
             items = []
         else:
-            ready = count if nests_quickly(&codec.quick) else min(count, MOST_PREALLOCATED)
-            items = PyList_New(ready)
+            items = tw_new_list(
+                count if nests_quickly(&codec.quick) else min(count, MOST_PREALLOCATED)
+            )
         step.holder = <PyObject*>items
-        ready = Py_SIZE(items)
-        i = step.index
-        while r.end - r.pos >= 8 if to_end else i < count:
-            if i < ready and may_read_quickly(&codec.quick, r):
-                i += tw_read_items(
-                    &codec.quick, PySequence_Fast_ITEMS(items) + i, ready - i,
-                    r.data, r.size, &r.pos, r.end, r.msb
+        done = step.index
+        while r.end - r.pos >= 8 if to_end else done < count:
+            if not to_end and may_read_quickly(&codec.quick, r):
+                done += tw_read_items(
+                    &codec.quick, items, count - done, r.data, r.size, &r.pos, r.end, r.msb
                 )
-                if i == count:
+                if done == count:
                     break
-            step.index, step.start = i, r.pos
-            fill_item(items, i, ready, decode_item(codec, r) if to_end else codec.decode(r))
-            i += 1
+            step.index, step.start = done, r.pos
+            tw_add_item(items, decode_item(codec, r) if to_end else codec.decode(r))
+            done += 1
         r.trail.depth -= 1
-        self.length.check_arrived(r, start, i)
+        self.length.check_arrived(r, start, done)
         return tuple(items) if self.is_tuple else items

@@ -61,7 +61,7 @@ class Sizer:
             case n.Sequence() | n.Mapping():
                 count, own = self._count(node.length)
                 return self._repeated(measure.children(node), count, start + own)
-            case n.Record() | n.Converted() | n.Reordered():
+            case n.Record() | n.Converted() | n.Checked() | n.Reordered():
                 return self._in_turn(measure.children(node), start)
             case n.Optional():
                 absent = self.end(node.presence, start) if type(node.presence) is n.Bool else start
@@ -147,4 +147,5 @@ def sized_bits(size: n.Int, contents_bits: float) -> float:
 
 def _counter(record: n.Record, sibling: n.Sibling) -> n.Int | None:
     node = record.fields[sibling.index].node
+    node = node.inner if isinstance(node, n.Checked) else node
     return node if isinstance(node, n.Int) else None

@@ -57,7 +57,7 @@ def _describe(node: n.Node, depth: int) -> str:
         case n.Record():
             return node.cls.__name__
         case n.Optional(n.Condition() as condition):
-            return f"{inner(node.inner)} when {condition.sibling.name} {_test(condition)}"
+            return f"{inner(node.inner)} when {describe_condition(condition)}"
         case n.Optional():
             return inner(node.inner) + (
                 " or None" if type(node.presence) is n.Bool else " if bytes remain"
@@ -68,6 +68,8 @@ def _describe(node: n.Node, depth: int) -> str:
             return inner(node.target)
         case n.Converted():
             return inner(node.inner)
+        case n.Checked():
+            return ", ".join([inner(node.inner), *(words for words, _ in node.rules)])
         case n.Sized():
             return f"{inner(node.inner)} behind a size of {_integer(node.number)}"
         case n.Aligned():
@@ -85,11 +87,14 @@ def _describe(node: n.Node, depth: int) -> str:
             assert_never(node)
 
 
-def _test(condition: n.Condition) -> str:
-    if condition.mask is not None:
-        return f"has a bit of {condition.mask:#x}"
-    equals = condition.equals
-    return f"is {equals.name if isinstance(equals, enum.Enum) else show(equals)}"
+def describe_condition(condition: n.Condition) -> str:
+    return " and ".join(f"{test.sibling.name} {_wanted(test)}" for test in condition.tests)
+
+
+def _wanted(test: n.Test) -> str:
+    if test.mask is not None:
+        return f"has a bit of {test.mask:#x}"
+    return f"is {test.equals.name if isinstance(test.equals, enum.Enum) else show(test.equals)}"
 
 
 def _range(lo: float, hi: float) -> str:

@@ -1,7 +1,5 @@
 """Takes an annotation apart into a bare type and the markers on it."""
 
-import math
-import sys
 import types
 import typing
 from collections.abc import Iterable, Iterator
@@ -10,33 +8,11 @@ from typing import Annotated, Any, Final, ForwardRef, NewType, Self, TypeVar, ge
 from tightwire._errors import SchemaError, show
 from tightwire._frozen import Frozen
 from tightwire._layout import When
-from tightwire._markers import Marker, Range, whole_number
+from tightwire._markers import Marker
+from tightwire._schema.foreign import Check, is_limit_class, limits_in
 from tightwire._schema.scope import Scope, UnresolvedError
 
 M = TypeVar("M")
-
-
-class Bound(Frozen):
-    """One of annotated-types' limits on a number."""
-
-    source: object
-    lo: float = -math.inf
-    hi: float = math.inf
-    exclusive: bool = False
-
-    def __repr__(self) -> str:
-        return repr(self.source)
-
-
-class LengthBound(Frozen):
-    """One of annotated-types' limits on a length."""
-
-    source: object
-    least: int = 0
-    most: int | None = None
-
-    def __repr__(self) -> str:
-        return repr(self.source)
 
 
 class Marks:
@@ -51,8 +27,16 @@ class Marks:
         return taken
 
     def last(self, *kinds: type[M]) -> M | None:
+        """For the markers of storage and length, which may override those of an alias."""
         taken = self.take(*kinds)
         return taken[-1] if taken else None
+
+    def only(self, kind: type[M]) -> M | None:
+        taken = self.take(kind)
+        for other in taken[1:]:
+            if other != taken[0]:
+                raise SchemaError(f"{taken[0]!r} and {other!r} cannot both hold: keep one")
+        return taken[0] if taken else None
 
     def take_all(self) -> list[object]:
         taken, self.left = self.left, []
@@ -74,6 +58,11 @@ class Unwrapped(Frozen):
     scope: Scope
     # Whether a name stood for the type, as it must wherever a type holds itself.
     named: bool
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether no marker has a say in its bytes."""
+        return all(isinstance(marker, Check) for marker in self.markers)
 
 
 def unwrap(annotation: Any, scope: Scope) -> Unwrapped:
@@ -105,9 +94,10 @@ def unwrap(annotation: Any, scope: Scope) -> Unwrapped:
 def union_members(annotation: Any, scope: Scope) -> list[Unwrapped]:
     """The alternatives of a union, through aliases of unions. Any other type is its only one."""
     whole = unwrap(annotation, scope)
-    if not is_union(whole.type) or whole.markers:
+    if not is_union(whole.type) or not whole.is_plain:
         return [whole]
-    return [each for member in get_args(whole.type) for each in union_members(member, whole.scope)]
+    members = (each for part in get_args(whole.type) for each in union_members(part, whole.scope))
+    return [each.replace(markers=each.markers + whole.markers) for each in members]
 
 
 def is_union(annotation: Any) -> bool:
@@ -141,9 +131,7 @@ def not_a_field_type(bare: Any) -> SchemaError:
 
 
 def _is_marker_class(cls: type) -> bool:
-    limits = sys.modules.get("annotated_types")
-    shared = (limits.BaseMetadata, limits.Interval, limits.Len) if limits else ()
-    return issubclass(cls, (Marker, *shared))
+    return issubclass(cls, Marker) or is_limit_class(cls)
 
 
 def _alias_value(alias: Any, arguments: tuple[Any, ...]) -> Any:
@@ -160,8 +148,6 @@ def _alias_value(alias: Any, arguments: tuple[Any, ...]) -> Any:
 
 
 def _our_markers(metadata: Iterable[Any]) -> Iterator[object]:
-    # It is slow to import, and its markers can only be here if the user has imported it.
-    limits = sys.modules.get("annotated_types")
     for item in metadata:
         if isinstance(item, Marker):
             yield item
@@ -171,22 +157,5 @@ def _our_markers(metadata: Iterable[Any]) -> Iterator[object]:
             yield from _our_markers(item.__metadata__)
         elif type(item).__name__ == "TypeAliasType":
             yield from _our_markers([item.__value__])
-        elif limits and isinstance(item, limits.Interval | limits.Len):
-            yield from _our_markers(item)
-        elif limits:
-            yield from _shared_limit(item, limits)
-
-
-def _shared_limit(item: Any, limits: Any) -> Iterator[object]:
-    if isinstance(item, limits.Ge | limits.Gt):
-        exclusive = isinstance(item, limits.Gt)
-        lo = Range(item.gt if exclusive else item.ge, math.inf).lo
-        yield Bound(item, lo=lo, exclusive=exclusive)
-    elif isinstance(item, limits.Le | limits.Lt):
-        exclusive = isinstance(item, limits.Lt)
-        hi = Range(-math.inf, item.lt if exclusive else item.le).hi
-        yield Bound(item, hi=hi, exclusive=exclusive)
-    elif isinstance(item, limits.MinLen):
-        yield LengthBound(item, least=whole_number("MinLen", item.min_length, 0, 2**48))
-    elif isinstance(item, limits.MaxLen):
-        yield LengthBound(item, most=whole_number("MaxLen", item.max_length, 0, 2**48))
+        else:
+            yield from limits_in(item)

@@ -7,6 +7,7 @@ from tightwire._errors import SchemaError
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import type_name, unwrap
+from tightwire._schema.instances import hooks_of
 from tightwire._schema.site import Site
 
 Number = n.Int | n.Bool | n.Float | n.Stepped | n.Angle | n.Choice | n.Flags
@@ -45,16 +46,20 @@ def array_dtype(bare: Any, item: n.Node, site: Site) -> Any:
 
 
 def _own_dtype(node: n.Node, path: str) -> Any:
+    if isinstance(node, n.Checked):
+        if not isinstance(node.inner, n.Int | n.Float | n.Stepped | n.Angle):
+            raise SchemaError(f"{node.rules[0][0]} cannot be checked in an array's items", path)
+        node = node.inner
     if isinstance(node, n.Record) and node.kind != "tuple":
         name = node.cls.__name__
-        if hasattr(node.cls, "__post_init__"):
-            raise SchemaError(f"an array makes no {name}, so its __post_init__ cannot run", path)
+        for hook in hooks_of(node.cls):
+            raise SchemaError(f"an array makes no {name}, so its {hook} cannot run", path)
         return [(each.name, _own_dtype(each.node, f"{path}.{each.name}")) for each in node.fields]
     if isinstance(node, n.Float):
         return f"f{min(node.bits, 64) // 8}"
     if not isinstance(node, Number) or (isinstance(node, n.Choice) and not _is_numeric(node)):
         raise SchemaError("an array holds only fixed-width numbers, or messages of them", path)
-    number = storage_of(node)
+    number = storage_of(node).stored or storage_of(node)
     if not isinstance(number.code, n.FixedWidth):
         raise SchemaError("an array needs a fixed width: use a Range, or a type like tw.i32", path)
     if isinstance(node, n.Bool | n.Stepped | n.Angle):
@@ -72,6 +77,8 @@ def _is_numeric(choice: n.Choice) -> bool:
 def _holds(dtype: Any, own: Any, item: n.Node) -> bool:
     import numpy as np
 
+    if isinstance(item, n.Checked) and isinstance(item.inner, n.Int):
+        item = item.inner
     if dtype.kind in "iu" and isinstance(item, n.Int | n.Choice | n.Flags):
         number, limits = storage_of(item), np.iinfo(dtype)
         return bool(limits.min <= number.lo and number.hi <= limits.max)

@@ -1,7 +1,8 @@
 """One text for all schemas that mean the same on the wire. Fingerprints are hashes of it.
 
 Programs store and exchange fingerprints, so the text of an existing kind of node must never
-change. It leaves out what only one side sees: names, defaults, `clamp`, `strict` and `Via`.
+change. It leaves out what only one side sees: names, defaults, `clamp`, `strict`, `Via` and
+the limits that only check.
 """
 
 import enum
@@ -60,7 +61,7 @@ def essence(node: n.Node) -> n.Node:
     while True:
         # A union of one is what is left, in an old version, of a union that has grown.
         lone = isinstance(node, n.Union) and measure.least_number_bits(node.number) == 0
-        if not (lone or isinstance(node, n.Ref | n.Converted)):
+        if not (lone or isinstance(node, n.Ref | n.Converted | n.Checked)):
             return node
         (node,) = measure.children(node)
 
@@ -73,6 +74,8 @@ def _children(node: n.Node) -> list[n.Node]:
 
 def label(node: n.Node) -> str:
     """All about an essence but its children. Lock files hold these too."""
+    if isinstance(node, n.Int | n.Float | n.Stepped):
+        node = node.stored or node
     match node:
         case n.Int():
             return f"int {_int(node)}"
@@ -102,17 +105,15 @@ def label(node: n.Node) -> str:
             return f"flags {_int(node.number)} {node.mask}"
         case n.Text():
             kind = "plain-text" if node.plain else "text"
-            return f"{kind} {_length(node.length)} {node.encoding} {node.counted_bytes}"
+            return f"{kind} {_length(node)} {node.encoding} {node.counted_bytes}"
         case n.AlphabetText():
-            return (
-                f"alphabet {_length(node.length)} {_int(node.index)} {_constant(node.characters)}"
-            )
+            return f"alphabet {_length(node)} {_int(node.index)} {_constant(node.characters)}"
         case n.Bytes():
-            return f"bytes {_length(node.length)}"
+            return f"bytes {_length(node)}"
         case n.Sequence():
-            return f"sequence {_length(node.length)}"
+            return f"sequence {_length(node)}"
         case n.Mapping():
-            return f"mapping {_length(node.length)}"
+            return f"mapping {_length(node)}"
         case n.Record():
             return "record"
         case n.Optional():
@@ -131,7 +132,7 @@ def label(node: n.Node) -> str:
             return "any"
         case n.Custom():
             return "custom"
-        case n.Ref() | n.Converted():
+        case n.Ref() | n.Converted() | n.Checked():
             raise AssertionError("these have no line of their own")
         case _:
             assert_never(node)
@@ -164,10 +165,24 @@ def _code(code: n.Code) -> str:
             assert_never(code)
 
 
-def _length(length: n.Length) -> str:
+def _has_offset(node: n.HasLength, prefix: n.Int) -> bool:
+    """Format version 1 had the same text for these, but left the offset out of short lengths."""
+    code = prefix.code
+    plain_text = isinstance(node, n.Text) and node.encoding == "utf-8" and not node.plain
+    return (
+        (plain_text or isinstance(node, n.Bytes | n.Sequence))
+        and isinstance(code, n.FixedWidth)
+        and code.bias < 0 == prefix.lo
+        and code.bits <= 56
+        and not code.swapped
+    )
+
+
+def _length(node: n.HasLength) -> str:
+    length = node.length.stored or node.length
     match length.extent:
         case n.Prefixed(number):
-            extent = f"prefixed {_int(number)}"
+            extent = f"prefixed {_int(number)}" + " offset" * _has_offset(node, number)
         case n.Exactly(count):
             extent = f"exactly {count}"
         case n.Terminated(byte):
@@ -185,14 +200,17 @@ def _presence(presence: n.Bool | n.Condition | n.ToEnd) -> str:
     match presence:
         case n.Bool():
             return label(presence)
-        case n.Condition(sibling, None, equals):
-            return f"when {_sibling(sibling)} equals {_constant(equals)}"
-        case n.Condition(sibling, mask):
-            return f"when {_sibling(sibling)} mask {mask}"
+        case n.Condition(tests):
+            return " and ".join(sorted(map(_test, tests)))
         case n.ToEnd():
             return "rest"
         case _:
             assert_never(presence)
+
+
+def _test(test: n.Test) -> str:
+    wanted = f"equals {_constant(test.equals)}" if test.mask is None else f"mask {test.mask}"
+    return f"when {_sibling(test.sibling)} {wanted}"
 
 
 def _sibling(sibling: n.Sibling) -> str:

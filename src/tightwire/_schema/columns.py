@@ -54,8 +54,8 @@ class Layout(Frozen):
 def layout_of(schema: n.Schema) -> Layout:
     """The columns of each kind of entity in `schema`. Raises `SchemaError` if they are too many."""
     root = schema.node
-    if isinstance(root, n.Converted):
-        # `Via` is one side's own affair, so it must not hide a union's kinds.
+    if isinstance(root, n.Converted | n.Checked):
+        # These are one side's own affair, so they must not hide a union's kinds.
         layout = layout_of(schema.replace(node=root.inner))
         converted = root.replace(inner=layout.packed.node)
         return layout.replace(packed=layout.packed.replace(node=converted))
@@ -106,7 +106,7 @@ def _flatten(node: n.Node, path: str, msb_first: bool) -> tuple[n.Node, list[Col
             inner, columns = _flatten(node.inner, path, msb_first)
             presence, [column] = _flag(path)
             return n.Optional(presence, inner), [column.replace(guards=len(columns)), *columns]
-        case n.Converted():
+        case n.Converted() | n.Checked():
             inner, columns = _flatten(node.inner, path, msb_first)
             return node.replace(inner=inner), columns
         case n.Aligned():
@@ -149,10 +149,11 @@ def _flatten(node: n.Node, path: str, msb_first: bool) -> tuple[n.Node, list[Col
 
 
 def _number(number: n.Int, path: str) -> tuple[n.Int, list[Column]]:
-    top = number.hi - number.lo
+    stored = number.stored or number
+    top = stored.hi - stored.lo
     bits = top.bit_length()
-    zero = -number.lo if number.lo <= 0 <= number.hi else 0
-    packed = number.replace(code=n.FixedWidth(bits, bias=number.lo))
+    zero = -stored.lo if stored.lo <= 0 <= stored.hi else 0
+    packed = number.replace(code=n.FixedWidth(bits, bias=stored.lo))
     if bits <= _WORD_BITS:
         return packed, [Column(path, top + 1, zero, bits)]
     low = Column(path, 2**_WORD_BITS, zero % 2**_WORD_BITS, _WORD_BITS)
@@ -191,7 +192,7 @@ def _needs_siblings(node: n.Node) -> bool:
     match node:
         case n.Checksum() | n.Optional(presence=n.Condition()):
             return True
-        case n.Optional() | n.Converted() | n.Aligned():
+        case n.Optional() | n.Converted() | n.Checked() | n.Aligned():
             return _needs_siblings(node.inner)
         case n.Text() | n.AlphabetText() | n.Bytes() | n.Sequence() | n.Mapping():
             return isinstance(node.length.extent, n.Sibling)

@@ -12,6 +12,7 @@ from tightwire._errors import SchemaError
 from tightwire._format import Format
 from tightwire._frozen import Frozen
 from tightwire._markers import whole_number
+from tightwire._schema.foreign import Check, checks_in, is_pydantic_field
 from tightwire._schema.scope import Scope
 
 
@@ -30,6 +31,8 @@ class FieldOptions(Frozen):
     factory: Callable[[], Any] | None = None
     init: bool = True
     kw_only: bool = False
+    # Those of a pydantic `Field` that stands as the default.
+    checks: tuple[Check, ...] = ()
 
     @property
     def make_default(self) -> Callable[[], Any] | None:
@@ -87,6 +90,11 @@ def options_for_default(default: Any) -> FieldOptions:
     """Options from what stands after a field's `=`. A mutable default is copied for each use."""
     if isinstance(default, FieldOptions):
         return default
+    if is_pydantic_field(default):
+        options = FieldOptions(factory=default.default_factory)
+        if not (default.is_required() or options.factory):
+            options = options_for_default(default.default)
+        return options.replace(checks=tuple(checks_in(default)))
     dataclasses = sys.modules.get("dataclasses")
     if dataclasses and isinstance(default, dataclasses.Field):
         given = (default.default, default.default_factory)

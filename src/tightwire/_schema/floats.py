@@ -4,18 +4,19 @@ import math
 import struct
 from typing import cast
 
-from tightwire._errors import SchemaError
+from tightwire._errors import SchemaError, show_number
 from tightwire._format import Format
 from tightwire._markers import Angle, FloatType, Range, Rotation
 from tightwire._schema import integers, nodes
-from tightwire._schema.annotation import Bound, Marks
+from tightwire._schema.annotation import Marks
+from tightwire._schema.foreign import Bound
 
 # Past this a float cannot hold a half, so rounding to the nearest step fails.
 MOST_STEPS = 2**52
 
 
 def float_node(marks: Marks, format: Format) -> nodes.Float | nodes.Stepped | nodes.Angle:
-    if angle := marks.last(Angle):
+    if angle := marks.only(Angle):
         marks.forbid((FloatType, Range, Bound), "an Angle, which is a count of steps in one turn")
         return _angle(angle, marks, format)
     limits = cast("list[Range | Bound]", marks.take(Range, Bound))
@@ -41,6 +42,18 @@ def rotation_node(marker: Rotation, format: Format) -> nodes.Rotation:
     # An odd count of levels puts one exactly on zero, which keeps the identity exact.
     most = 2 ** (marker.bits - 1) - 1
     return nodes.Rotation(integers.tightest(-most, most, format))
+
+
+def narrowed(node: nodes.Float | nodes.Stepped, bound: Bound) -> nodes.Float | nodes.Stepped:
+    """With a limit that only checks."""
+    if isinstance(node, nodes.Float):
+        former = [Bound(node, *node.bounds)] if node.bounds else []
+        return node.replace(bounds=_bounds([*former, bound], node.bits), stored=node.stored or node)
+    lo, hi = _bounds([Bound(node, node.lo, node.hi), bound], 64)
+    number = integers.narrowed(
+        node.number, *_steps_within(lo, hi, node.numerator, node.denominator)
+    )
+    return node.replace(number=number, lo=lo, hi=hi, stored=node.stored or node)
 
 
 def _bounds(limits: list[Range | Bound], bits: int) -> tuple[float, float]:
@@ -76,32 +89,35 @@ def _ratio(step: float) -> tuple[int, int]:
     return ratio.numerator, ratio.denominator
 
 
-def _stepped(
-    lo: float, hi: float, step: float, clamp: bool, marks: Marks, format: Format
-) -> nodes.Stepped:
-    numerator, denominator = _ratio(step)
-
-    def decoded(steps: int) -> float:
-        return float(steps) * numerator / denominator
+def _steps_within(lo: float, hi: float, numerator: int, denominator: int) -> tuple[int, int]:
+    step = numerator / denominator
 
     def first_step_from(bound: float) -> int:
         estimate = bound * denominator / numerator
         if not abs(estimate) <= MOST_STEPS:
-            raise SchemaError(f"{lo}..{hi} reaches past 2**52 steps of {step}")
+            raise SchemaError(f"{lo}..{hi} reaches past 2**52 steps of {show_number(step)}")
         steps = math.floor(estimate) - 2
-        while decoded(steps) < bound:
+        while float(steps) * numerator / denominator < bound:
             steps += 1
         return steps
 
     first, last = first_step_from(lo), -first_step_from(-hi)
     if first > last:
-        raise SchemaError(f"{lo}..{hi} holds no multiple of {step}")
+        raise SchemaError(f"{lo}..{hi} holds no multiple of {show_number(step)}")
+    return first, last
+
+
+def _stepped(
+    lo: float, hi: float, step: float, clamp: bool, marks: Marks, format: Format
+) -> nodes.Stepped:
+    numerator, denominator = _ratio(step)
+    first, last = _steps_within(lo, hi, numerator, denominator)
     stored = integers.take_storage(marks, format) or integers.tightest(first, last, format)
     if clamp:
         integers.require_room(stored, first, last)
     number = integers.within(stored, first, last)
-    lo = lo if number.lo == first else decoded(number.lo)
-    hi = hi if number.hi == last else decoded(number.hi)
+    lo = lo if number.lo == first else float(number.lo) * numerator / denominator
+    hi = hi if number.hi == last else float(number.hi) * numerator / denominator
     return nodes.Stepped(number, numerator, denominator, lo, hi, clamp)
 
 

@@ -1,6 +1,7 @@
 """How instances of each kind of record are recognised and built."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -24,12 +25,39 @@ def record_builder(record: n.Record) -> Callable[[Any], Any] | None:
         return _dataclass_builder(record.cls)
     if record.kind == "namedtuple":
         return partial(tuple.__new__, record.cls)
-    return _run_post_init if hasattr(record.cls, "__post_init__") else None
+    return message_finisher(record.cls)
 
 
-def _run_post_init(message: Any) -> Any:
-    message.__post_init__()
-    return message
+def hooks_of(cls: Any) -> list[str]:
+    """The names of the user's methods that run when a record is built."""
+    options = vars(cls).get("__tightwire__") or getattr(cls, "__dataclass_params__", None)
+    watches = cls.__setattr__ is not object.__setattr__ and not getattr(options, "frozen", False)
+    return ["__setattr__"] * watches + ["__post_init__"] * hasattr(cls, "__post_init__")
+
+
+def message_finisher(cls: type) -> Callable[[Any], Any] | None:
+    """What runs a message's hooks once its slots are filled, as a dataclass's constructor does."""
+    hooks = hooks_of(cls)
+    names = field_names(cls) if "__setattr__" in hooks else ()
+
+    def finish(message: Any) -> Any:
+        if names:
+            _assign_again(message, names)
+        if "__post_init__" in hooks:
+            message.__post_init__()
+        return message
+
+    return finish if hooks else None
+
+
+def _assign_again(message: object, names: tuple[str, ...]) -> None:
+    values = {}
+    for name in names:
+        with suppress(AttributeError):  # It has no default, and is not in the constructor.
+            values[name] = object.__getattribute__(message, name)
+            object.__delattr__(message, name)
+    for name, value in values.items():
+        setattr(message, name, value)
 
 
 def _dataclass_builder(cls: type) -> Callable[[tuple[Any, ...]], Any]:

@@ -12,7 +12,8 @@ from tightwire._format import Format
 from tightwire._layout import Fixed
 from tightwire._markers import Bits, IntType, Range
 from tightwire._schema import nodes
-from tightwire._schema.annotation import Bound, Marks
+from tightwire._schema.annotation import Marks
+from tightwire._schema.foreign import Bound
 
 SIGNED = (-(2**63), 2**63 - 1)
 UNSIGNED = (0, 2**64 - 1)
@@ -63,18 +64,23 @@ def require_room(stored: nodes.Int, lo: float, hi: float) -> None:
         raise SchemaError(f"the storage holds {stored.lo}..{stored.hi}, but needs {lo}..{hi}")
 
 
-def int_node(marks: Marks, format: Format) -> nodes.Int:
-    lo, hi, clamp = -math.inf, math.inf, False
-    for limit in cast("list[Range | Bound]", marks.take(Range, Bound)):
+def whole_bounds(limits: Iterable[Range | Bound]) -> tuple[float, float]:
+    lo, hi = -math.inf, math.inf
+    for limit in limits:
         exclusive = isinstance(limit, Bound) and limit.exclusive
-        if isinstance(limit, Range):
-            clamp |= limit.clamp
-            if limit.step is not None:
-                raise SchemaError(f"{limit!r} does not fit int: only a float has a step")
+        if isinstance(limit, Range) and limit.step is not None:
+            raise SchemaError(f"{limit!r} does not fit int: only a float has a step")
         lo = max(lo, _first_integer(limit.lo, exclusive))
         hi = min(hi, -_first_integer(-limit.hi, exclusive))
     if lo > hi or lo == math.inf or hi == -math.inf:
         raise SchemaError("the limits allow no integer")
+    return lo, hi
+
+
+def int_node(marks: Marks, format: Format) -> nodes.Int:
+    limits = cast("list[Range | Bound]", marks.take(Range, Bound))
+    lo, hi = whole_bounds(limits)
+    clamp = any(isinstance(limit, Range) and limit.clamp for limit in limits)
     stored = take_storage(marks, format)
     if stored is None and lo != -math.inf and hi != math.inf:
         return tightest(int(lo), int(hi), format).replace(clamp=clamp)
@@ -90,6 +96,11 @@ def within(stored: nodes.Int, lo: float, hi: float) -> nodes.Int:
     if lo > stored.hi or hi < stored.lo:
         raise SchemaError(f"the storage holds {stored.lo}..{stored.hi}, and none of {lo}..{hi}")
     return stored.replace(lo=int(max(lo, stored.lo)), hi=int(min(hi, stored.hi)))
+
+
+def narrowed(number: nodes.Int, lo: float, hi: float) -> nodes.Int:
+    """With a limit that only checks."""
+    return within(number, lo, hi).replace(stored=number.stored or number)
 
 
 def bool_node(marks: Marks, format: Format) -> nodes.Bool:
@@ -128,7 +139,7 @@ def literal_node(values: Iterable[Any], marks: Marks, format: Format) -> nodes.C
     # True equals 1, so the type is part of what makes a value distinct.
     distinct = list({(type(value), value): value for value in values}.values())
     kinds = {type(value) for value in distinct}
-    if kinds == {bytes} and (fixed := marks.last(Fixed)):
+    if kinds == {bytes} and (fixed := marks.only(Fixed)):
         return _magic_bytes(distinct, fixed, format)
     if kinds == {int}:
         return _choice({value: value for value in distinct}, None, marks, format)

@@ -8,7 +8,8 @@ from tightwire._layout import Alphabet, ByteOrder, Count, Encoding, Fixed, Prefi
 from tightwire._markers import Bits, IntType
 from tightwire._schema import integers
 from tightwire._schema import nodes as n
-from tightwire._schema.annotation import LengthBound, Marks, type_name, unwrap
+from tightwire._schema.annotation import Marks, type_name, unwrap
+from tightwire._schema.foreign import LengthBound
 from tightwire._schema.site import Site
 
 
@@ -22,7 +23,7 @@ def integer_type(annotation: object, role: str, site: Site) -> n.Int:
             f"{role} must be an integer type such as tw.u8, not {type_name(bare.type)}"
         )
     marks = Marks(bare.markers)
-    number = integers.int_node(marks, site.with_order(marks.last(ByteOrder)).format)
+    number = integers.int_node(marks, site.with_order(marks.only(ByteOrder)).format)
     marks.require_used(role)
     return number.replace(clamp=False)
 
@@ -67,13 +68,13 @@ def length_node(
 
 
 def text_node(marks: Marks, site: Site) -> n.Text | n.AlphabetText:
-    if alphabet := marks.last(Alphabet):
+    if alphabet := marks.only(Alphabet):
         index = integers.tightest(0, len(alphabet.chars) - 1, site.format)
         length = length_node(marks, site)
         if isinstance(length.extent, n.ToEnd) and index.hi < 128:
             raise SchemaError("with Rest, characters of under 8 bits cannot be told from padding")
         return n.AlphabetText(length, alphabet.chars, index)
-    own_encoding = marks.last(Encoding)
+    own_encoding = marks.only(Encoding)
     encoding = own_encoding or Encoding(site.format.encoding)
     unit = _encodings.unit_bytes(encoding.name)
     counted = unit if encoding.count == "units" else 1

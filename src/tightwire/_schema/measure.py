@@ -20,7 +20,7 @@ def children(node: n.Node) -> tuple[n.Node, ...]:
             return tuple(variant.node for variant in node.variants)
         case n.Ref():
             return (node.target,)
-        case n.Optional() | n.Converted() | n.Sized() | n.Aligned() | n.Reordered():
+        case n.Optional() | n.Converted() | n.Checked() | n.Sized() | n.Aligned() | n.Reordered():
             return (node.inner,)
         case n.Int() | n.Bool() | n.Float() | n.Stepped() | n.Angle() | n.Rotation():
             return ()
@@ -53,10 +53,15 @@ def runs_to_end(root: n.Node) -> bool:
     for node in walk(root, lambda node: not isinstance(node, n.Sized)):
         if isinstance(node, n.Optional) and isinstance(node.presence, n.ToEnd):
             return True
-        has_length = n.Text | n.AlphabetText | n.Bytes | n.Sequence | n.Mapping
-        if isinstance(node, has_length) and isinstance(node.length.extent, n.ToEnd):
+        if isinstance(node, n.HasLength) and isinstance(node.length.extent, n.ToEnd):
             return True
     return False
+
+
+def rounds(node: n.Node) -> bool:
+    """Whether this very node may decode to another value than it was given."""
+    clamps = isinstance(node, n.Int) and node.clamp
+    return clamps or isinstance(node, n.Float | n.Stepped | n.Angle | n.Rotation)
 
 
 def least_bits(root: n.Node) -> dict[n.Node, float]:
@@ -107,7 +112,7 @@ def _least(node: n.Node, least: dict[n.Node, float]) -> float:
             return least_number_bits(node.presence.number) if type(node.presence) is n.Bool else 0
         case n.Union() | n.Sized():
             return least_number_bits(node.number) + min(inside)
-        case n.Record() | n.Ref() | n.Converted() | n.Aligned() | n.Reordered():
+        case n.Record() | n.Ref() | n.Converted() | n.Checked() | n.Aligned() | n.Reordered():
             return sum(inside)
         case n.Dynamic():
             return 4

@@ -2,6 +2,9 @@
 
 The resolver builds it and everything else reads it. A node used in several places is one shared
 object and nodes compare by identity, so a walk can remember what it has seen.
+
+Some limits only check, and must not change a fingerprint or a snapshot's columns. What they have
+narrowed keeps its former self as `stored`.
 """
 
 from __future__ import annotations
@@ -55,6 +58,7 @@ class Int(Frozen):
     lo: int
     hi: int
     clamp: bool = False
+    stored: Int | None = None
 
 
 class Bool(Frozen):
@@ -72,6 +76,7 @@ class Float(Frozen):
     low_word_first: bool = False
     bounds: tuple[float, float] | None = None
     clamp: bool = False
+    stored: Float | None = None
 
 
 class Stepped(Frozen):
@@ -83,6 +88,7 @@ class Stepped(Frozen):
     lo: float
     hi: float
     clamp: bool = False
+    stored: Stepped | None = None
 
 
 class Angle(Frozen):
@@ -166,6 +172,7 @@ class Length(Frozen):
     extent: Extent
     least: int = 0
     most: int | None = None
+    stored: Length | None = None
 
 
 # Strings and collections.
@@ -241,12 +248,18 @@ class Record(Frozen):
     since: int | None = None
 
 
-class Condition(Frozen):
+class Test(Frozen):
     """True when the sibling is not None and has a bit of `mask`, or with no mask is `equals`."""
 
     sibling: Sibling
     mask: int | None
     equals: Any
+
+
+class Condition(Frozen):
+    """True when every test is."""
+
+    tests: tuple[Test, ...]
 
 
 class Optional(Frozen):
@@ -288,6 +301,15 @@ class Converted(Frozen):
     from_wire: Callable[[Any], Any]
 
 
+class Checked(Frozen):
+    """`inner`, whose value must satisfy each function, both ways. Each comes with its words."""
+
+    inner: Node
+    rules: tuple[tuple[str, Callable[[Any], object]], ...]
+    # The value that arrives may differ from the one given, so encoding must check both.
+    rounds: bool
+
+
 class Sized(Frozen):
     """A byte count, then `inner` as a packet of its own, padded to whole bytes."""
 
@@ -326,6 +348,7 @@ class Custom(Frozen):
     version: int | None
 
 
+HasLength: TypeAlias = Text | AlphabetText | Bytes | Sequence | Mapping
 Node: TypeAlias = (
     Int
     | Bool
@@ -346,6 +369,7 @@ Node: TypeAlias = (
     | Union
     | Ref
     | Converted
+    | Checked
     | Sized
     | Aligned
     | Reordered

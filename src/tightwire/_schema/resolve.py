@@ -9,7 +9,7 @@ from tightwire._errors import SchemaError
 from tightwire._format import NATIVE, Format, checked_format
 from tightwire._layout import Align, ByteOrder, Checksum, Custom, Prefix, Rest, When
 from tightwire._markers import ArrayOf, Rotation, Since, Via, whole_number
-from tightwire._schema import arrays, checks, floats, integers, lengths
+from tightwire._schema import arrays, checks, floats, integers, lengths, limits
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import (
     Marks,
@@ -21,6 +21,7 @@ from tightwire._schema.annotation import (
     unwrap,
 )
 from tightwire._schema.declaration import MISSING, Declaration, DeclaredField, declaration_of
+from tightwire._schema.foreign import Check
 from tightwire._schema.generics import Argument, arguments_of, class_of, field_scopes
 from tightwire._schema.scope import Scope
 from tightwire._schema.site import Site
@@ -34,7 +35,7 @@ def resolve(annotation: Any, format: Format | None = None, version: int | None =
     try:
         bare = unwrap(annotation, site.scope)
         if declaration := declaration_of(class_of(bare.type)):
-            own = None if bare.markers else declaration.format
+            own = declaration.format if bare.is_plain else None
             site = site.replace(path=bare.type.__name__, format=own or site.format)
         resolver = _Resolver(checked_version(version))
         node = resolver.node(annotation, site)
@@ -101,9 +102,9 @@ class _Resolver:
         return cell[0]
 
     def _marked(self, bare: Any, marks: Marks, site: Site) -> n.Node:
-        if since := marks.last(Since):
+        for since in marks.take(Since):  # The latest counts, as all must hold.
             site.require_field(since)
-        site = site.with_order(marks.last(ByteOrder))
+        site = site.with_order(marks.only(ByteOrder))
         aligned = marks.last(Align)
         node = self._maybe_none(bare, marks, site)
         marks.require_used(bare)
@@ -113,7 +114,7 @@ class _Resolver:
         members = union_members(bare, site.scope) if is_union(bare) else []
         others = [member for member in members if member.type is not NoneType]
         if len(others) == len(members):
-            return self._convertible(bare, members, marks, site)
+            return self._checked(bare, members, marks, site)
         if len(others) == 1:  # `When` counts on either side of `| None`.
             own = Marks(others[0].markers)
             marks.left[:0] = own.take(When)
@@ -122,25 +123,25 @@ class _Resolver:
         if len(others) == 1:
             inner = self.node(others[0], site, tuple(marks.take_all()))
         else:
-            inner = self._convertible(bare, others, marks, site)
+            inner = self._checked(bare, others, marks, site)
         return n.Optional(presence, inner)
 
     def _presence(self, marks: Marks, site: Site) -> n.Bool | n.Condition | n.ToEnd:
-        if when := marks.last(When):
-            sibling, node = site.sibling(when, when.field)
-            numeric = isinstance(node, n.Int | n.Bool | n.Flags | n.Converted | n.Custom)
-            if when.mask is not None and not numeric:
-                raise SchemaError(f"{when!r} must name an integer or a Flag")
-            if when.mask is None and not _may_equal(node, when.equals):
-                raise SchemaError(f"{when!r} never holds: {when.field} cannot have that value")
-            return n.Condition(sibling, when.mask, when.equals)
+        whens = marks.take(When)
+        if distinct := [when for at, when in enumerate(whens) if when not in whens[:at]]:
+            return n.Condition(tuple(_test(when, site) for when in distinct))
         return n.ToEnd() if marks.last(Rest) else integers.bool_node(Marks(), site.format)
 
+    def _checked(self, bare: Any, members: list[Unwrapped], marks: Marks, site: Site) -> n.Node:
+        # These speak of the annotated type, so they do not pass through a `Via`.
+        rules = marks.take(Check)
+        return limits.limited(self._convertible(bare, members, marks, site), rules)
+
     def _convertible(self, bare: Any, members: list[Unwrapped], marks: Marks, site: Site) -> n.Node:
-        if custom := marks.last(Custom):
+        if custom := marks.only(Custom):
             marks.require_used("a Custom field, whose functions do all the storing and checking")
             return n.Custom(custom.write, custom.read, site.format, self.version)
-        if via := marks.last(Via):
+        if via := marks.only(Via):
             inner = self.node(via.wire, site, tuple(marks.take_all()))
             return n.Converted(inner, via.to_wire, via.from_wire)
         if members:
@@ -158,7 +159,7 @@ class _Resolver:
             return integers.bool_node(marks, site.format)
         if cls is int:
             number = integers.int_node(marks, site.format)
-            if checksum := marks.last(Checksum):
+            if checksum := marks.only(Checksum):
                 site.require_field(checksum)
                 return n.Checksum(number.replace(clamp=False), checksum.function)
             return number
@@ -192,7 +193,7 @@ class _Resolver:
             key, value = (self.node(each, site.inside("[]")) for each in arguments)
             return n.Mapping(length, key, value)
         if origin is tuple and hasattr(bare, "__args__"):
-            if arguments == (float,) * 4 and (rotation := marks.last(Rotation)):
+            if arguments == (float,) * 4 and (rotation := marks.only(Rotation)):
                 return floats.rotation_node(rotation, site.format)
             fields = tuple(
                 n.Field(str(index), self.node(each, site.inside(f"[{index}]")))
@@ -202,7 +203,7 @@ class _Resolver:
         raise not_a_field_type(bare)
 
     def _array(self, bare: Any, marks: Marks, site: Site) -> n.Node:
-        marker = marks.last(ArrayOf)
+        marker = marks.only(ArrayOf)
         if marker is None:
             raise SchemaError("an array needs the type of its items, as in tw.ArrayOf(tw.u8)")
         length, inside = lengths.length_node(marks, site), site.inside("[]")
@@ -293,7 +294,18 @@ class _Resolver:
             raise SchemaError("a field with Since needs a default, for versions without it")
         if not exists_in(self.version, since):
             return n.Field(declared.name, _NO_BITS, make_default, since, on_wire=False)
-        return n.Field(declared.name, self.node(declared.annotation, site), make_default, since)
+        node = self.node(declared.annotation, site, declared.options.checks)
+        return n.Field(declared.name, node, make_default, since)
+
+
+def _test(when: When, site: Site) -> n.Test:
+    sibling, node = site.sibling(when, when.field)
+    numeric = isinstance(node, n.Int | n.Bool | n.Flags | n.Converted | n.Custom)
+    if when.mask is not None and not numeric:
+        raise SchemaError(f"{when!r} must name an integer or a Flag")
+    if when.mask is None and not _may_equal(node, when.equals):
+        raise SchemaError(f"{when!r} never holds: {when.field} cannot have that value")
+    return n.Test(sibling, when.mask, when.equals)
 
 
 def _may_equal(node: n.Node, wanted: object) -> bool:

@@ -4,6 +4,7 @@ from tightwire._errors import SchemaError
 from tightwire._format import Format
 from tightwire._frozen import Frozen
 from tightwire._layout import ByteOrder
+from tightwire._schema import measure
 from tightwire._schema import nodes as n
 from tightwire._schema.scope import Scope
 
@@ -46,13 +47,12 @@ class Site(Frozen):
             places.append(sum(field.on_wire for field in fields[:index]))
             node = _value_node(fields[index].node)
             fields = node.fields if isinstance(node, n.Record) and node.kind != "tuple" else ()
-        rounded = isinstance(node, n.Float | n.Stepped | n.Angle | n.Rotation | n.Checksum)
-        if rounded or getattr(node, "clamp", False):
+        if measure.rounds(node) or isinstance(node, n.Checksum):
             raise SchemaError(f"{marker!r} names a field that may arrive with another value")
         return n.Sibling(indices[0], tuple(name.split(".")[1:]), name, tuple(places)), node
 
 
 def _value_node(node: n.Node) -> n.Node:
-    while isinstance(node, n.Optional | n.Sized | n.Aligned | n.Reordered):
+    while isinstance(node, n.Optional | n.Checked | n.Sized | n.Aligned | n.Reordered):
         node = node.inner
     return node

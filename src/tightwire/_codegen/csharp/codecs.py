@@ -166,7 +166,7 @@ class Codecs:
                 return new(
                     f"ReorderedCodec<{kind}>", self.expression(node.inner), msbFirst=msb_first
                 )
-            case n.Checksum() | n.Custom():
+            case n.Checked() | n.Checksum() | n.Custom():
                 raise AssertionError("a module holds only what can be generated")
             case _:
                 assert_never(node)

@@ -13,10 +13,12 @@ from tightwire._schema import nodes as n
 
 
 def describe(condition: n.Condition) -> str:
-    name = condition.sibling.name
-    if condition.mask is None:
-        return f"{name} is {show(condition.equals)}"
-    return f"{name} has a bit of {condition.mask:#x}"
+    return " and ".join(
+        f"{test.sibling.name} is {show(test.equals)}"
+        if test.mask is None
+        else f"{test.sibling.name} has a bit of {test.mask:#x}"
+        for test in condition.tests
+    )
 
 
 class Conditions:
@@ -33,9 +35,10 @@ class Conditions:
         assignments = []
         for node in measure.walk(field.node, lambda each: isinstance(each, wrappers)):
             if isinstance(node, n.Optional) and isinstance(node.presence, n.Condition):
-                assignments.append(f"Condition = {self._holds(record, node.presence)};")
-            elif sibling := siblings.named_by(node):
-                assignments.append(f"Count = {self._reach(record, sibling)[0]};")
+                tests = [self._holds(record, test) for test in node.presence.tests]
+                assignments.append(f"Condition = {siblings.all_of(tests)};")
+            elif counter := siblings.named_by(node):
+                assignments.append(f"Count = {self._reach(record, *counter)[0]};")
         return assignments
 
     def _reach(self, record: n.Record, sibling: n.Sibling) -> tuple[str, bool, n.Node]:
@@ -50,7 +53,7 @@ class Conditions:
             holder = siblings.value_node(field.node)
         return expression, may_be_null, holder
 
-    def _holds(self, record: n.Record, condition: n.Condition) -> str:
+    def _holds(self, record: n.Record, condition: n.Test) -> str:
         expression, may_be_null, node = self._reach(record, condition.sibling)
         if condition.mask is not None and isinstance(node, n.Bool):
             return f"{expression} == true" if condition.mask & 1 else "false"

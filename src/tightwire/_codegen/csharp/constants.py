@@ -58,7 +58,7 @@ class Constants:
                 return self.of(node.target, value)
             case n.Converted() | n.Sized() | n.Aligned() | n.Reordered():
                 return self.of(node.inner, value)
-            case n.Checksum() | n.Custom():
+            case n.Checked() | n.Checksum() | n.Custom():
                 raise AssertionError("a module holds only what can be generated")
             case _:
                 assert_never(node)

@@ -97,6 +97,7 @@ class Types:
         """With `outline`, the places where a type holds itself are left blank."""
         match node:
             case n.Int():
+                node = node.stored or node
                 exact = (name for name, each in INTEGERS.items() if each[1:] == (node.lo, node.hi))
                 name = None if node.clamp else next(exact, None)
                 return Type(name or str(integer_holding(node.lo, node.hi)), True)
@@ -141,7 +142,7 @@ class Types:
                 return self.of(node.target, outline)
             case n.Converted() | n.Sized() | n.Aligned() | n.Reordered():
                 return self.of(node.inner, outline)
-            case n.Checksum() | n.Custom():
+            case n.Checked() | n.Checksum() | n.Custom():
                 raise AssertionError("a module holds only what can be generated")
             case _:
                 assert_never(node)

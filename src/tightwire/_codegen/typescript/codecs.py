@@ -104,7 +104,7 @@ class Codecs:
                 return call("tw.aligned", self._expression(node.inner), strict)
             case n.Reordered():
                 return call("tw.reordered", self._expression(node.inner))
-            case n.Checksum() | n.Custom():
+            case n.Checked() | n.Checksum() | n.Custom():
                 raise AssertionError("the module was not checked")
             case _:
                 assert_never(node)
@@ -162,12 +162,14 @@ class Codecs:
         """The calls that tell the cursor what a field's `When` and `Count` need."""
         calls = ""
         while True:
-            if sibling := siblings.named_by(node):
-                earlier, target = self._sibling(record, sibling, holder)
-                if isinstance(node, n.Optional) and isinstance(node.presence, n.Condition):
-                    calls += f".when({self._test(node.presence, earlier, target)})"
-                else:
-                    calls += f".counted({earlier})"
+            if isinstance(node, n.Optional) and isinstance(node.presence, n.Condition):
+                tests = [
+                    self._test(test, *self._sibling(record, test.sibling, holder))
+                    for test in node.presence.tests
+                ]
+                calls += f".when({siblings.all_of(tests)})"
+            elif counter := siblings.named_by(node):
+                calls += f".counted({self._sibling(record, counter[0], holder)[0]})"
             if not isinstance(node, n.Optional | n.Aligned | n.Converted):
                 return calls
             node = node.inner
@@ -182,7 +184,7 @@ class Codecs:
             node = siblings.value_node(field.node)
         return expression, node
 
-    def _test(self, condition: n.Condition, earlier: str, node: n.Node) -> str:
+    def _test(self, condition: n.Test, earlier: str, node: n.Node) -> str:
         if condition.mask is not None:
             return f"tw.hasAny({earlier}, {condition.mask:#x}n)"
         tests = []
@@ -299,8 +301,9 @@ class Codecs:
         match node.presence:
             case n.Bool():
                 return call("new tw.Optional", self._expression(node.presence), inner)
-            case n.Condition(sibling):
-                return call("tw.conditional", syntax.string(sibling.name), inner)
+            case n.Condition():
+                names = " with ".join(dict.fromkeys(each.name for each in siblings.named_by(node)))
+                return call("tw.conditional", syntax.string(names), inner)
             case n.ToEnd():
                 return call("tw.trailing", inner)
             case _:

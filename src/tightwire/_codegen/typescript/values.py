@@ -56,7 +56,8 @@ class Values:
     def is_big(self, node: n.Int | n.Flags) -> bool:
         if isinstance(node, n.Flags):
             return node.mask > _MOST_FLAGS_IN_A_NUMBER
-        return syntax.is_big(node.lo, node.hi)
+        stored = node.stored or node
+        return syntax.is_big(stored.lo, stored.hi)
 
     def enum_constants(self, declared: model.EnumType) -> list[str]:
         """Its own values if they are all text, or else the numbers on the wire."""
@@ -112,7 +113,7 @@ class Values:
                 return [self._recursive_type(self.shapes.first(node))]
             case n.Converted() | n.Sized() | n.Aligned() | n.Reordered():
                 return self._alternatives(node.inner)
-            case n.Checksum() | n.Custom():
+            case n.Checked() | n.Checksum() | n.Custom():
                 raise AssertionError("the module was not checked")
             case _:
                 assert_never(node)
@@ -170,7 +171,7 @@ class Values:
                 return self.constant(node.target, value)
             case n.Converted() | n.Sized() | n.Aligned() | n.Reordered():
                 return self.constant(node.inner, value)
-            case n.Checksum() | n.Custom():
+            case n.Checked() | n.Checksum() | n.Custom():
                 raise AssertionError("the module was not checked")
             case _:
                 assert_never(node)

@@ -1,0 +1,185 @@
+"""Reads the limits in other libraries' metadata: annotated-types, pydantic and msgspec.
+
+None of them is imported here. Their objects can only be in an annotation if the user has done so.
+"""
+
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator
+from numbers import Real
+from typing import Annotated, Any
+
+from tightwire._errors import SchemaError
+from tightwire._frozen import Frozen
+from tightwire._markers import Range, whole_number
+
+
+class Bound(Frozen):
+    """A limit on a number."""
+
+    source: object
+    lo: float = -math.inf
+    hi: float = math.inf
+    exclusive: bool = False
+
+    def __repr__(self) -> str:
+        return repr(self.source)
+
+
+class LengthBound(Frozen):
+    """A limit on a length."""
+
+    source: object
+    least: int = 0
+    most: int | None = None
+
+    def __repr__(self) -> str:
+        return repr(self.source)
+
+
+class Check(Frozen):
+    """A limit that has no say in how a value is stored. `bound` is the same limit as data."""
+
+    words: str
+    holds: Callable[[Any], object]
+    bound: Bound | LengthBound | None = None
+    # Whether it could only be meant for a number or for text.
+    fits: type | None = None
+
+    def __repr__(self) -> str:
+        return self.words
+
+
+_COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
+    "ge": lambda value, limit: value >= limit,
+    "gt": lambda value, limit: value > limit,
+    "le": lambda value, limit: value <= limit,
+    "lt": lambda value, limit: value < limit,
+    "min_length": lambda value, limit: len(value) >= limit,
+    "max_length": lambda value, limit: len(value) <= limit,
+}
+_SHARED = dict(zip(("Ge", "Gt", "Le", "Lt", "MinLen", "MaxLen"), _COMPARISONS, strict=True))
+# What pydantic is told about parsing, dumping and documenting, which limits no value.
+_NO_LIMIT = re.compile(
+    "Strict|FailFast|Discriminator|Tag|Examples|SkipValidation|SerializeAsAny|.*Serializer"
+    "|.*JsonSchema|strict|fail_fast|union_mode|coerce_numbers_to_str"
+)
+
+
+def is_limit_class(cls: type) -> bool:
+    shared = sys.modules.get("annotated_types")
+    return issubclass(cls, (shared.BaseMetadata, shared.Interval, shared.Len) if shared else ())
+
+
+def is_pydantic_field(item: object) -> bool:
+    return isinstance(item, getattr(sys.modules.get("pydantic.fields"), "FieldInfo", ()))
+
+
+def limits_in(item: Any) -> Iterator[Bound | LengthBound | Check]:
+    """Only annotated-types' own bounds may choose a storage. The wire format says so."""
+    shared = sys.modules.get("annotated_types")
+    if shared and isinstance(item, shared.Interval | shared.Len):
+        for each in item:
+            yield from limits_in(each)
+    elif keyword := _shared_keyword(item):
+        yield _bound(item, keyword, getattr(item, keyword))
+    else:
+        yield from checks_in(item)
+
+
+def checks_in(item: Any) -> Iterator[Check]:
+    """Raises `SchemaError` for a limit that cannot be checked."""
+    shared = sys.modules.get("annotated_types")
+    if is_pydantic_field(item) or getattr(item, "__is_annotated_types_grouped_metadata__", False):
+        for each in item.metadata if is_pydantic_field(item) else item:
+            yield from checks_in(each)
+    elif isinstance(item, getattr(sys.modules.get("msgspec"), "Meta", ())):
+        for keyword in (*_COMPARISONS, "multiple_of", "pattern", "tz"):
+            if getattr(item, keyword) is not None:
+                yield _check(keyword, getattr(item, keyword))
+    elif not shared or isinstance(item, shared.Unit):
+        return
+    elif comparison := _shared_keyword(item):
+        yield _check(comparison, getattr(item, comparison))
+    elif isinstance(item, shared.MultipleOf):
+        yield _check("multiple_of", item.multiple_of)
+    elif isinstance(item, shared.Predicate | shared.Not):
+        function = item.func if isinstance(item, shared.Predicate) else item
+        yield Check(f"Predicate({getattr(function, '__name__', 'Not')})", function)
+    elif isinstance(item, shared.Timezone) and item.tz in (None, ...):
+        yield _check("tz", item.tz is ...)
+    elif type(item).__module__.startswith("pydantic."):
+        yield from _pydantic_checks(item)
+    elif isinstance(item, shared.BaseMetadata):
+        raise SchemaError(f"{item!r} cannot be checked: state it as an annotated_types.Predicate")
+
+
+def _shared_keyword(item: object) -> str | None:
+    shared = sys.modules.get("annotated_types")
+    kinds = (name for name in _SHARED if isinstance(item, getattr(shared, name, ())))
+    return _SHARED.get(next(kinds, ""))
+
+
+def _bound(source: object, keyword: str, limit: Any) -> Bound | LengthBound:
+    match keyword:
+        case "ge" | "gt":
+            return Bound(source, lo=Range(limit, math.inf).lo, exclusive=keyword == "gt")
+        case "le" | "lt":
+            return Bound(source, hi=Range(-math.inf, limit).hi, exclusive=keyword == "lt")
+        case "min_length":
+            return LengthBound(source, least=whole_number("MinLen", limit, 0, 2**48))
+    return LengthBound(source, most=whole_number("MaxLen", limit, 0, 2**48))
+
+
+def _check(keyword: str, limit: Any) -> Check:
+    words = f"{keyword}={limit!r}"
+    if keyword in _COMPARISONS:
+        bound = _bound(words, keyword, limit) if isinstance(limit, Real) else None
+        return Check(words, lambda value: _COMPARISONS[keyword](value, limit), bound)
+    if keyword == "pattern":
+        return Check(words, re.compile(limit).search, fits=str)
+    if keyword == "tz":
+        return Check(words, lambda value: (value.tzinfo is not None) == limit)
+    if not limit:
+        raise SchemaError(f"{words} allows no number")
+    return Check(words, lambda value: _is_multiple(value, limit), fits=Real)
+
+
+def _is_multiple(value: Any, step: Any) -> bool:
+    if isinstance(value, float) or isinstance(step, float):
+        # 0.3 is no multiple of 0.1 in binary, though whoever wrote the limit means it to be.
+        return abs(math.remainder(value, step)) <= math.fabs(step) * 1e-9
+    return bool(value % step == 0)
+
+
+def _pydantic_checks(item: Any) -> Iterator[Check]:
+    """Pydantic is the judge of its own rules. Its patterns also run in linear time."""
+    name = type(item).__name__
+    given = getattr(item, "__dict__", {})
+    settings = {key: value for key, value in given.items() if not _NO_LIMIT.fullmatch(key)}
+    if name in ("AllowInfNan", "_PydanticGeneralMetadata"):
+        if settings.pop("allow_inf_nan", True) is False:
+            finite = Bound(item, -sys.float_info.max, sys.float_info.max)
+            yield Check("allow_inf_nan=False", math.isfinite, finite)
+        words = ", ".join(f"{key}={value!r}" for key, value in settings.items() if value)
+    else:
+        words = "" if _NO_LIMIT.fullmatch(name) else name
+    if words:
+        yield Check(words, _unchanged_by(item), fits=str if settings.get("pattern") else None)
+
+
+def _unchanged_by(item: object) -> Callable[[Any], bool]:
+    try:
+        validate = sys.modules["pydantic"].TypeAdapter(Annotated[Any, item]).validate_python
+    except Exception as error:
+        raise SchemaError(f"{item!r} cannot be checked: {error}") from error
+
+    def holds(value: object) -> bool:
+        try:
+            result = validate(value)
+        except sys.modules["pydantic"].ValidationError:
+            return False
+        return result is value or bool(result == value)
+
+    return holds

@@ -1,0 +1,60 @@
+"""Adds limits that only check to a node, whose bytes and fingerprint stay as they were."""
+
+from numbers import Real
+
+from tightwire._errors import SchemaError
+from tightwire._schema import floats, integers, measure
+from tightwire._schema import nodes as n
+from tightwire._schema.foreign import Bound, Check, LengthBound
+
+_NUMBERS = n.Int | n.Float | n.Stepped | n.Angle | n.Choice | n.Flags | n.Bool
+_TEXTS = n.Text | n.AlphabetText
+# Nothing here knows what kind of value these give.
+_OPAQUE = n.Converted | n.Custom | n.Dynamic | n.Choice
+
+
+def limited(node: n.Node, checks: list[Check]) -> n.Node:
+    """A bound becomes part of the node where it can, so that every language and tier has it."""
+    called = []
+    for check in checks:
+        if not _fits(check, node):
+            raise SchemaError(f"{check!r} does not fit this type")
+        if narrowed := _narrowed(node, check.bound):
+            node = narrowed
+        else:
+            called.append(check)
+    if not called:
+        return node
+    by_value = any(not isinstance(check.bound, LengthBound) for check in called)
+    rounds = by_value and any(map(measure.rounds, measure.walk(node)))
+    return n.Checked(node, tuple((check.words, check.holds) for check in called), rounds)
+
+
+def _fits(check: Check, node: n.Node) -> bool:
+    if isinstance(node, n.Checksum):  # What is written is not what the field holds.
+        return False
+    if isinstance(check.bound, Bound) or check.fits is Real:
+        return isinstance(node, _NUMBERS | _OPAQUE)
+    if isinstance(check.bound, LengthBound):
+        return isinstance(node, _OPAQUE) or not isinstance(node, _NUMBERS)
+    return check.fits is None or isinstance(node, _TEXTS | n.Bytes | _OPAQUE)
+
+
+def _narrowed(node: n.Node, bound: Bound | LengthBound | None) -> n.Node | None:
+    if isinstance(bound, LengthBound) and isinstance(node, n.HasLength):
+        return node.replace(length=_shortened(node, bound))
+    # A clamp would move a value to the new bound, and so hide it.
+    if not isinstance(bound, Bound) or getattr(node, "clamp", False):
+        return None
+    if isinstance(node, n.Int):
+        return integers.narrowed(node, *integers.whole_bounds([bound]))
+    return floats.narrowed(node, bound) if isinstance(node, n.Float | n.Stepped) else None
+
+
+def _shortened(node: n.HasLength, bound: LengthBound) -> n.Length:
+    length = node.length
+    least = max(length.least, bound.least)
+    most = min((each for each in (length.most, bound.most) if each is not None), default=None)
+    if most is not None and least > most:
+        raise SchemaError(f"no length is at least {least} and at most {most}")
+    return length.replace(least=least, most=most, stored=length.stored or length)
