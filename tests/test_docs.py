@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 OTHERS = ["CONTRIBUTING.md", "conformance/README.md", "tests/*/README.md"]
 MARKDOWN = [*PAGES, *(page for pattern in OTHERS for page in sorted(ROOT.glob(pattern)))]
 PYTHON_BLOCK = re.compile(r"^ *```python\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)

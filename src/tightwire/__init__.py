@@ -71,7 +71,7 @@ from tightwire._protocol import Protocol, Unknown
 from tightwire._sealing import seal, unseal
 
 # The build reads this without importing the package, so it must stay a literal.
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Align",

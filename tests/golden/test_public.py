@@ -81,7 +81,7 @@ def test_the_public_surface_is_what_was_promised():
     promised = set(Path(__file__).with_name("public.txt").read_text().splitlines())
     current = set(surface())
     assert not promised - current, "released programs may use these"
-    assert not current - promised, "add these to public.txt, if they are to be kept for ever"
+    assert not current - promised, "add these to public.txt, if users need them"
 
 
 def test_the_package_has_no_other_public_names():
