@@ -266,3 +266,22 @@ async def test_a_certificate_for_another_name_is_refused(contexts):
     async with await serve(ssl=contexts[0]) as server:
         with pytest.raises(ssl.SSLCertVerificationError, match="other"):
             await connect(server, ssl=contexts[1], server_hostname="other.test")
+
+
+@in_loop
+async def test_a_handler_that_replies_gets_every_event_of_a_client_that_has_closed(sides):
+    async def answer(client):
+        try:
+            async for event in client:
+                received.append(event.number)
+                await asyncio.sleep(0.05)
+                await client.send(event)
+        finally:
+            done.set()
+
+    received, done = [], asyncio.Event()
+    async with await serve(answer, **sides[0]) as server:
+        async with await connect(server, **sides[1]) as client:
+            await client.send(*map(Say, range(25)))
+        await done.wait()
+    assert received == list(range(25))

@@ -44,6 +44,10 @@ cdef class Parser:
             self.events = protocol
             self.checkpoint.clear()
 
+    @property
+    def _unread(self):
+        return self.stop - self.start
+
     def feed(self, chunk, /):
         """Adds the stream's next bytes. Nothing is decoded until the parser is iterated."""
         cdef bytes data = frozen_bytes(chunk)

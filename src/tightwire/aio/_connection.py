@@ -10,6 +10,9 @@ from tightwire._protocol import Protocol
 from tightwire.aio._settings import Settings
 from tightwire.aio._stream import TURN_BYTES, Stream
 
+# A handler that sends more than this without receiving is not answering, and must hear of the end.
+SPARE_REPLIES = 16
+
 
 class Connection:
     """Sends and receives events. It comes from `connect`, or is handed over by `serve`.
@@ -34,6 +37,8 @@ class Connection:
         self._failure: Exception | None = None
         # Whether any call has raised for the end of the connection, so that `close` need not.
         self._reported = False
+        # How many replies to the last event may still go nowhere without an error.
+        self._spare = 0
 
     @property
     def address(self) -> Any:
@@ -71,14 +76,14 @@ class Connection:
         stream = self._stream
         if not stream.write(self._sends.encode(*events)):
             await asyncio.sleep(0)  # asyncio gives the cause of a failed write one turn later.
-            raise self._hung_up()
+            return self._lose_reply()
         if stream.queued > TURN_BYTES:
             stream.flush()
             await asyncio.sleep(0)
             while stream.queued > TURN_BYTES:
                 await stream.writable.wait()
             if stream.undelivered:
-                raise self._hung_up()
+                self._lose_reply()
 
     def send_nowait(self, *events: object) -> None:
         """Queues the events and returns, for a game loop that no one client may hold up.
@@ -109,6 +114,7 @@ class Connection:
                     # A client that asks and never reads must not make the replies pile up.
                     await stream.writable.wait()
                 elif (event := next(self._parser, None)) is not None:
+                    self._spare = SPARE_REPLIES
                     return event
                 elif stream.inbox:
                     self._parser.feed(stream.take(TURN_BYTES))
@@ -222,6 +228,13 @@ class Connection:
         self._failure, self._reported = error, True
         self._shut()
         return error
+
+    def _lose_reply(self) -> None:
+        """An error would end a handler that has yet to read the last events of a client."""
+        unread = self._stream.inbox or self._parser._unread
+        if self._closed or not (self._settings.serving and unread and self._spare > 0):
+            raise self._hung_up()
+        self._spare -= 1
 
     def _hung_up(self, state: str = "closed") -> Exception:
         cause = self._failure or self._stream.undelivered or self._stream.broken

@@ -140,4 +140,6 @@ class Server:
                 try:
                     await connection.close()
                 except ConnectionError as error:
-                    log.info("dropped %s: %s", connection.address, error)
+                    # While the server runs, any client could fill the log this way.
+                    tell = log.warning if self._closed.is_set() else log.info
+                    tell("dropped %s: %s", connection.address, error)
