@@ -40,6 +40,7 @@ def shell(tmp_path, monkeypatch):
     [
         "tw profile types.py:p moves.txt --html types.py",
         "tw profile types.py:p moves.txt --html events.py",
+        "cp moves.txt out; tw profile types.py:p moves.txt --html out",
         "tw profile types.py:p - --html moves.txt < moves.txt",
         "ln -s events.py out; tw profile types.py:p moves.txt --html out",
         "ln moves.txt out; tw profile types.py:p moves.txt --html out",

@@ -180,3 +180,9 @@ def test_a_star_in_a_dump_stands_for_the_lines_that_repeat():
 def test_a_dump_with_a_hole_is_refused(line):
     with pytest.raises(tw.DecodeError, match=r"^line 2: "):
         packets([XXD.splitlines()[0], line])
+
+
+@pytest.mark.parametrize("line", [" 44434241 48474645", " 4241 4443", "  65  66"])
+def test_words_and_decimal_from_od_are_refused(line):
+    with pytest.raises(tw.DecodeError, match="use od -An -tx1"):
+        list(read_hex(line))

@@ -66,6 +66,9 @@ def _check_destination(page: Path, capture: BinaryIO) -> None:
         raise UsageError(f"--html {page} would overwrite the capture")
     if source := targets.module_at(page.stat()):
         raise UsageError(f"--html {page} would overwrite the module {source}")
+    with page.open("rb") as old:
+        if page.suffix.lower() not in (".html", ".htm") and old.read(9) not in (b"", b"<!doctype"):
+            raise UsageError(f"--html {page} would overwrite a file that is not a page")
 
 
 def _read(arguments: argparse.Namespace, target: targets.Target, file: BinaryIO) -> Profile:

@@ -23,6 +23,8 @@ FULL_LINE = re.compile(
 _BARE = re.compile(r"(\s*[0-9a-f*]+|( [0-9a-f]+)+)\s*", re.I)
 _OVERFULL = re.compile(r"(\s*[0-9a-f]{61,}|( [0-9a-f]{2}){17,})\s*", re.I)
 _LINES_TO_RULE_OUT_WRAPPING = 1000
+# What od -An prints without -tx1: words, whose bytes are swapped, or columns of decimal.
+_OD_WORDS = re.compile(r"(( [0-9a-f]{4})+|( [0-9a-f]{8})+|( [0-9a-f]{16})+|(  \d\d){2,})\s*")
 _OFFSET = re.compile(r"\w{4,}:\s|\w{3,}0\s{2,}\w\w\b|(0000\w\w|00\w{3}0|0\w{6})\s")
 # Wider groups may be little-endian words or binary, and seven digits may be an octal offset.
 _ROW = re.compile(
@@ -86,6 +88,11 @@ def _packets(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, bytes]]:
     width, row, repeats = 0, b"", False
     in_array = False
     for number, line in lines:
+        if _OD_WORDS.fullmatch(line):
+            raise DecodeError(
+                f"line {number}: it looks like od's words or decimal, which are not bytes in order:"
+                " use od -An -tx1, or take the space from the start of the line"
+            )
         line = line.replace("\xa0", " ").expandtabs().strip()
         word = line.split()[0]
         if width and line == "*":
