@@ -234,7 +234,10 @@ def _take_fields(
             kw_only = True
         elif spelling != "ClassVar":
             earlier = inherited[name].options if name in inherited else FieldOptions()
-            options = options_for_default(namespace.pop(name)) if name in namespace else earlier
+            try:
+                options = options_for_default(namespace.pop(name)) if name in namespace else earlier
+            except SchemaError as error:
+                raise SchemaError(error.args[0], f"{class_name}.{name}") from None
             own[name] = annotation, options.replace(kw_only=kw_only or options.kw_only)
     for name, value in namespace.items():
         if name in inherited or isinstance(value, FieldOptions):

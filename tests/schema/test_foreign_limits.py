@@ -11,6 +11,7 @@ import pydantic
 import pytest
 
 import tightwire as tw
+from tightwire.inspect import check, lock
 
 Half = Annotated[float, tw.Range(0, 10, step=0.5)]
 Clamped = Annotated[int, tw.Range(0, 100, clamp=True)]
@@ -18,6 +19,11 @@ Moment = Annotated[
     datetime.datetime, tw.Via(str, datetime.datetime.isoformat, datetime.datetime.fromisoformat)
 ]
 NOON = datetime.datetime(2020, 1, 1, 12, tzinfo=datetime.UTC)
+
+
+def sort_in_place(items):
+    items.sort()
+    return items
 
 
 def odd_only(number):
@@ -46,6 +52,8 @@ def odd_only(number):
         (int, msgspec.Meta(le=50), 50, 51),
         (str, msgspec.Meta(pattern="^a"), "ab", "ba"),
         (tw.u8, at.MultipleOf(2), 4, 3),
+        (int, at.MultipleOf(2.0), 2**60, 2**60 + 1),
+        (list[tw.u8], pydantic.AfterValidator(sort_in_place), [1, 3], [3, 1]),
         (float, at.MultipleOf(0.1), 0.3, 0.35),
         (tw.u8, at.Predicate(lambda number: number != 3), 4, 3),
         (str, at.Predicate(at.Not(str.isdigit)), "a1", "11"),
@@ -62,6 +70,8 @@ def test_limit_holds_both_ways_and_changes_no_byte(kind, limit, good, bad):
     assert tw.fingerprint(Limited) == tw.fingerprint(Plain)
     assert tw.encode(Limited(good)) == tw.encode(Plain(good))
     assert tw.decode(tw.encode(Plain(good)), Limited) == Limited(good)
+    assert check(Limited, lock(Limited)) == []
+    assert [change.path for change in check(Limited, lock(Plain))] == ["Limited.value"]
     with pytest.raises(tw.EncodeError, match=r"^Limited\.value"):
         tw.encode(Limited(bad))
     with pytest.raises(tw.DecodeError, match=r"^Limited\.value"):
@@ -127,6 +137,8 @@ class Prime(at.BaseMetadata):
         Annotated[int, pydantic.Field(max_length=3)],
         Annotated[int, pydantic.StringConstraints(pattern="a")],
         Annotated[int, at.MultipleOf(0)],
+        Annotated[int, (tw.Range(0, 5),)],
+        Annotated[int, [at.Le(5)]],
     ],
 )
 def test_limit_that_cannot_be_checked_is_refused(kind):
@@ -137,3 +149,19 @@ def test_limit_that_cannot_be_checked_is_refused(kind):
 @pytest.mark.parametrize("note", ["metres", at.Unit("m"), pydantic.Field(description="health")])
 def test_metadata_that_limits_nothing_is_ignored(note):
     assert tw.encode(5, Annotated[tw.u8, note]) == b"\x05"
+
+
+@pytest.mark.parametrize("default", [tw.Range(0, 5), at.Le(5), msgspec.Meta(le=5), msgspec.field()])
+def test_limit_in_the_place_of_a_default_is_refused(default):
+    with pytest.raises(tw.SchemaError, match=r"Hero\.health: .* is no default"):
+
+        class Hero(tw.Message):
+            health: int = default
+
+
+def test_validator_of_a_class_is_refused():
+    with pytest.raises(tw.SchemaError, match=r"Hero\.odd: this validator would never run"):
+
+        class Hero(tw.Message):
+            health: int
+            odd = pydantic.field_validator("health")(odd_only)

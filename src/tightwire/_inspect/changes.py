@@ -72,6 +72,9 @@ class _Comparison:
         yield from self._by_id("", "event", old["events"], new["events"])
 
     def _nodes(self, path: str, old: Json, new: Json) -> _Found:
+        if old.get("checks") != new.get("checks"):
+            before, now = (each.get("checks", "none") for each in (old, new))
+            yield path, f"its further limits were {before} and are {now}"
         if "type" in old and "type" in new:
             pair = id(self._old["types"][old["type"]]), id(self._new["types"][new["type"]])
             if pair in self._seen:

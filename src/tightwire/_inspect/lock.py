@@ -1,6 +1,6 @@
 """The record of a target's layouts. Users keep it for years, so its keys must never change.
 
-Only `wire` and the names decide a verdict. `wire` is the text that fingerprints hash, and `says`
+`wire` is the text that fingerprints hash, `checks` has the limits that are not in it, and `says`
 is there for people.
 """
 
@@ -81,15 +81,16 @@ class _Writer:
     def _node(self, declared: n.Node) -> Json:
         """Messages, and whatever holds itself, are written once and referred to by name."""
         node = canonical.essence(declared)
+        checks = {"checks": words} if (words := _checks(declared, node)) else {}
         is_message = isinstance(node, n.Record) and node.kind != "tuple"
         if not is_message and (isinstance(node, n.Int) or node not in self._recursive):
-            return self._body(node)
+            return self._body(node) | checks
         if node not in self._names:
             name = self._names[node] = self._free_name(describe(node))
             self._types[name] = None  # Its place is taken before its fields take theirs.
             self._types[name] = self._body(node)
             self._merge_with_twin(node)
-        return {"type": self._names[node]}
+        return {"type": self._names[node]} | checks
 
     def _free_name(self, wanted: str) -> str:
         name, count = wanted, 1
@@ -130,6 +131,20 @@ class _Writer:
             case _ if children := measure.children(node):
                 body["of"] = [self._node(child) for child in children]
         return body
+
+
+def _checks(declared: n.Node, essence: n.Node) -> str:
+    around = measure.walk(declared, lambda node: node is not essence)
+    words = [words for node in around if isinstance(node, n.Checked) for words, _ in node.rules]
+    if getattr(getattr(essence, "length", essence), "stored", None):
+        words.append(_limits(essence))
+    return ", ".join(sorted(words))
+
+
+def _limits(node: Any) -> str:
+    if isinstance(node, n.HasLength):
+        return f"length {node.length.least}..{'' if node.length.most is None else node.length.most}"
+    return "{}..{}".format(*getattr(node, "bounds", None) or (node.lo, node.hi))
 
 
 def _order(root: Root) -> str:

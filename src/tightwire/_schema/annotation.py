@@ -9,7 +9,7 @@ from tightwire._errors import SchemaError, show
 from tightwire._frozen import Frozen
 from tightwire._layout import When
 from tightwire._markers import Marker
-from tightwire._schema.foreign import Check, is_limit_class, limits_in
+from tightwire._schema.foreign import Check, is_limit, is_limit_class, limits_in
 from tightwire._schema.scope import Scope, UnresolvedError
 
 M = TypeVar("M")
@@ -153,6 +153,8 @@ def _our_markers(metadata: Iterable[Any]) -> Iterator[object]:
             yield item
         elif isinstance(item, type) and _is_marker_class(item):
             raise SchemaError(f"{item.__name__} must be called, as in {item.__name__}(...)")
+        elif isinstance(item, list | tuple) and any(map(is_limit, item)):
+            raise SchemaError(f"the markers in {show(item)} would be ignored: put * before them")
         elif get_origin(item) is Annotated:
             yield from _our_markers(item.__metadata__)
         elif type(item).__name__ == "TypeAliasType":

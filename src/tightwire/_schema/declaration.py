@@ -12,7 +12,13 @@ from tightwire._errors import SchemaError
 from tightwire._format import Format
 from tightwire._frozen import Frozen
 from tightwire._markers import whole_number
-from tightwire._schema.foreign import Check, checks_in, is_pydantic_field
+from tightwire._schema.foreign import (
+    Check,
+    checks_in,
+    is_limit,
+    is_pydantic_field,
+    refuse_validators,
+)
 from tightwire._schema.scope import Scope
 
 
@@ -103,6 +109,8 @@ def options_for_default(default: Any) -> FieldOptions:
             options_for_default(value) if factory is MISSING else FieldOptions(factory=factory)
         )
         return options.replace(init=default.init, kw_only=default.kw_only is True)
+    if is_limit(default) or type(default).__module__ == "msgspec._core":
+        raise SchemaError(f"{default!r} is no default: limits go in Annotated, after the type")
     if _is_shareable(default):
         return FieldOptions(default)
     if type(default) in (list, dict) and not default:
@@ -113,6 +121,7 @@ def options_for_default(default: Any) -> FieldOptions:
 
 
 def class_scope(cls: type, field_names: Collection[str]) -> Scope:
+    refuse_validators(cls)
     # A field or method called `list` or `bytes` must not hide the type.
     own = {
         name: value

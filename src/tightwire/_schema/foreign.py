@@ -7,12 +7,13 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterator
+from copy import copy
 from numbers import Real
 from typing import Annotated, Any
 
 from tightwire._errors import SchemaError
 from tightwire._frozen import Frozen
-from tightwire._markers import Range, whole_number
+from tightwire._markers import Marker, Range, whole_number
 
 
 class Bound(Frozen):
@@ -74,6 +75,18 @@ def is_limit_class(cls: type) -> bool:
 
 def is_pydantic_field(item: object) -> bool:
     return isinstance(item, getattr(sys.modules.get("pydantic.fields"), "FieldInfo", ()))
+
+
+def is_limit(item: object) -> bool:
+    return isinstance(item, Marker) or any(True for _ in limits_in(item))
+
+
+def refuse_validators(cls: type) -> None:
+    """Only pydantic's own classes run these."""
+    for name, value in vars(cls).items():
+        if type(value).__name__ == "PydanticDescriptorProxy" and "Validator" in repr(value):
+            reason = "this validator would never run: put it in Annotated, or in __post_init__"
+            raise SchemaError(reason, f"{cls.__name__}.{name}")
 
 
 def limits_in(item: Any) -> Iterator[Bound | LengthBound | Check]:
@@ -141,16 +154,16 @@ def _check(keyword: str, limit: Any) -> Check:
         return Check(words, re.compile(limit).search, fits=str)
     if keyword == "tz":
         return Check(words, lambda value: (value.tzinfo is not None) == limit)
-    if not limit:
+    if not 0 < abs(limit) < math.inf:
         raise SchemaError(f"{words} allows no number")
     return Check(words, lambda value: _is_multiple(value, limit), fits=Real)
 
 
 def _is_multiple(value: Any, step: Any) -> bool:
-    if isinstance(value, float) or isinstance(step, float):
+    if isinstance(value, float) or step != int(step):
         # 0.3 is no multiple of 0.1 in binary, though whoever wrote the limit means it to be.
         return abs(math.remainder(value, step)) <= math.fabs(step) * 1e-9
-    return bool(value % step == 0)
+    return bool(value % int(step) == 0)
 
 
 def _pydantic_checks(item: Any) -> Iterator[Check]:
@@ -177,7 +190,7 @@ def _unchanged_by(item: object) -> Callable[[Any], bool]:
 
     def holds(value: object) -> bool:
         try:
-            result = validate(value)
+            result = validate(copy(value))  # It might sort a list in place.
         except sys.modules["pydantic"].ValidationError:
             return False
         return result is value or bool(result == value)
