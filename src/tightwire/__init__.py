@@ -3,8 +3,6 @@
 from typing import TYPE_CHECKING
 
 from tightwire import formats, package
-from tightwire._builtins import from_builtins, to_builtins
-from tightwire._compression import compress, decompress
 from tightwire._core import (
     Packet,
     Parser,
@@ -14,8 +12,7 @@ from tightwire._core import (
     decode,
     encode,
 )
-from tightwire._dispatcher import Dispatcher
-from tightwire._errors import (
+from tightwire._declare.errors import (
     DecodeError,
     EncodeError,
     Error,
@@ -23,24 +20,8 @@ from tightwire._errors import (
     SchemaError,
     TruncatedError,
 )
-from tightwire._fingerprint import fingerprint
-from tightwire._format import Format
-from tightwire._hello import Hello
-from tightwire._layout import (
-    Align,
-    Alphabet,
-    ByteOrder,
-    Checksum,
-    Count,
-    Custom,
-    Encoding,
-    Fixed,
-    Prefix,
-    Rest,
-    Until,
-    When,
-)
-from tightwire._markers import (
+from tightwire._declare.format import Format
+from tightwire._declare.markers import (
     Angle,
     ArrayOf,
     Bits,
@@ -65,10 +46,29 @@ from tightwire._markers import (
     varint,
     varuint,
 )
+from tightwire._declare.protocol_markers import (
+    Align,
+    Alphabet,
+    ByteOrder,
+    Checksum,
+    Count,
+    Custom,
+    Encoding,
+    Fixed,
+    Prefix,
+    Rest,
+    Until,
+    When,
+)
+from tightwire._envelopes.compression import compress, decompress
+from tightwire._envelopes.sealing import seal, unseal
+from tightwire._events.dispatcher import Dispatcher
+from tightwire._events.fingerprint import fingerprint
+from tightwire._events.hello import Hello
+from tightwire._events.protocol import Protocol, Unknown
+from tightwire._json import from_builtins, to_builtins
 from tightwire._max_len import package_getattr
-from tightwire._message import Message, field
-from tightwire._protocol import Protocol, Unknown
-from tightwire._sealing import seal, unseal
+from tightwire._messages.message import Message, field
 
 # The build reads this without importing the package, so it must stay a literal.
 __version__ = "0.2.0"

@@ -5,9 +5,9 @@ from typing import Any, Generic, Self, TypeAlias, TypeVar, final, overload, type
 
 from typing_extensions import disjoint_base
 
-from tightwire._errors import DecodeError
-from tightwire._format import Format
-from tightwire._protocol import Protocol
+from tightwire._declare.errors import DecodeError
+from tightwire._declare.format import Format
+from tightwire._events.protocol import Protocol
 from tightwire._schema.declaration import DeclaredField
 from tightwire._schema.nodes import Events, Schema
 

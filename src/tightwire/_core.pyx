@@ -9,14 +9,14 @@ from functools import lru_cache
 from numbers import Real
 from typing import Annotated
 
-from tightwire import _encodings as encodings
-from tightwire import _markers as markers
-from tightwire._errors import (
+from tightwire._declare import encodings
+from tightwire._declare import markers
+from tightwire._declare.errors import (
     DecodeError, EncodeError, Error, SchemaError, TruncatedError, show, show_number
 )
-from tightwire._format import NATIVE, checked_format
-from tightwire._layout import Rest
-from tightwire._markers import whole_number
+from tightwire._declare.format import NATIVE, checked_format
+from tightwire._declare.protocol_markers import Rest
+from tightwire._declare.markers import whole_number
 from tightwire._schema import measure, nodes
 from tightwire._schema.declaration import MISSING, declaration_of
 from tightwire._schema.instances import field_names, record_builder

@@ -5,8 +5,8 @@ packet = tw.Packet(format=tw.formats.JAVA)
 
 from typing import Annotated as _Annotated
 
-from tightwire import _markers
-from tightwire._format import NATIVE, Format
+from tightwire._declare import markers as _markers
+from tightwire._declare.format import NATIVE, Format
 
 __all__ = [
     "BITBUFFER",

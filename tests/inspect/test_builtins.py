@@ -193,6 +193,6 @@ def test_nesting_goes_as_deep_as_on_the_wire_and_no_deeper():
 def test_importing_tightwire_loads_none_of_the_tools():
     code = "import sys, tightwire; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "tightwire._builtins" in loaded
-    tools = ("rich", "tightwire._inspect", "tightwire._builtins.", "tightwire._cli")
+    assert "tightwire._json" in loaded
+    tools = ("rich", "tightwire._inspect", "tightwire._json.", "tightwire._cli")
     assert [name for name in loaded if name.startswith(tools)] == []

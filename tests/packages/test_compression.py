@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 import tightwire as tw
-from tightwire._compression import _zstd
+from tightwire._envelopes.compression import _zstd
 
 TEXT = b"the same few words " * 200
 

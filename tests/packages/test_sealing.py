@@ -48,7 +48,7 @@ def test_a_bad_key_is_not_blamed_on_the_data(call):
 
 def test_data_past_the_limit_is_refused(monkeypatch):
     sealed = tw.seal(bytes(11), KEY)
-    monkeypatch.setattr("tightwire._sealing._MOST_BYTES", 10)
+    monkeypatch.setattr("tightwire._envelopes.sealing._MOST_BYTES", 10)
     assert tw.unseal(tw.seal(bytes(10), KEY), KEY) == bytes(10)
     with pytest.raises(tw.EncodeError, match="the limit is 10"):
         tw.seal(bytes(11), KEY)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from tightwire import __version__
 from tightwire._cli import check, decode, encode, explain, generate, layout, profile
 from tightwire._cli.command import BAD_DATA, BAD_USAGE, Command, UsageError, complain
-from tightwire._errors import Error, SchemaError
+from tightwire._declare.errors import Error, SchemaError
 
 COMMANDS: list[Command] = [
     explain.COMMAND,

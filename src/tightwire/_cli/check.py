@@ -8,10 +8,10 @@ from pathlib import Path
 
 from tightwire._cli import lock_file, targets
 from tightwire._cli.command import BAD_DATA, Command, UsageError, until_reader_leaves
+from tightwire._events.protocol import Protocol
 from tightwire._inspect.changes import Change, check
 from tightwire._inspect.lock import Json, lock
-from tightwire._printing import printable
-from tightwire._protocol import Protocol
+from tightwire._inspect.printing import printable
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:

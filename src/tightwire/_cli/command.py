@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
-from tightwire._printing import printable
+from tightwire._inspect.printing import printable
 
 BAD_DATA = 1
 BAD_USAGE = 2

@@ -5,11 +5,11 @@ import enum
 import json
 from typing import Any
 
-from tightwire._builtins import scalars
 from tightwire._cli import inputs, targets
 from tightwire._cli.command import BAD_DATA, Command, until_reader_leaves
-from tightwire._errors import DecodeError, show
+from tightwire._declare.errors import DecodeError, show
 from tightwire._inspect.trace import Explanation, explain_with, tracer_for
+from tightwire._json import scalars
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from tightwire._builtins.scalars import flags_out, int_out
 from tightwire._cli.terminal import columns, print_lines, text
-from tightwire._errors import show
+from tightwire._declare.errors import show
+from tightwire._inspect.printing import counted
 from tightwire._inspect.trace import Entry, Explanation
-from tightwire._printing import counted
+from tightwire._json.scalars import flags_out, int_out
 
 # The terminal's own palette, which suits its background. Red is kept for the fault.
 _COLOURS = ("cyan", "yellow", "magenta", "green", "bright_blue")

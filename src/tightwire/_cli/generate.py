@@ -7,7 +7,7 @@ from tightwire import _codegen
 from tightwire._cli.command import BAD_DATA, Command, UsageError, complain
 from tightwire._cli.targets import load_module
 from tightwire._codegen import discover, output
-from tightwire._printing import printable
+from tightwire._inspect.printing import printable
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:

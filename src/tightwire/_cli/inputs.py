@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, TextIO
 
-from tightwire._builtins.scalars import dict_of
 from tightwire._cli.command import UsageError, complain
-from tightwire._errors import DecodeError, Error, show
+from tightwire._declare.errors import DecodeError, Error, show
 from tightwire._inspect.hextext import BINARY, NOT_UTF8, read_hex
+from tightwire._json.scalars import dict_of
 
 
 def open_binary(path: str) -> BinaryIO:

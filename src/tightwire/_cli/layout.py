@@ -7,7 +7,7 @@ import json
 from tightwire._cli import targets
 from tightwire._cli.command import Command, UsageError
 from tightwire._inspect.layout import MessageLayout, layout_of
-from tightwire._printing import counted
+from tightwire._inspect.printing import counted
 from tightwire._schema.events import show_id
 
 # What crosses nearly any path on the internet in one datagram.

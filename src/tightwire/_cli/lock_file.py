@@ -9,7 +9,7 @@ from typing import Any
 from tightwire._cli import inputs
 from tightwire._cli.command import UsageError
 from tightwire._codegen.output import replace_files
-from tightwire._errors import DecodeError
+from tightwire._declare.errors import DecodeError
 from tightwire._inspect.lock import Json
 
 _MARK, _FORMAT = "tightwire_lock", 1

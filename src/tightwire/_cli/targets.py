@@ -16,9 +16,9 @@ from typing import Any, get_origin
 from tightwire import formats
 from tightwire._cli.command import UsageError
 from tightwire._core import decode, encode
+from tightwire._events.protocol import Protocol
 from tightwire._inspect.hextext import NOT_UTF8
 from tightwire._inspect.roots import Root, protocol_at, root_of
-from tightwire._protocol import Protocol
 from tightwire._schema.declaration import declaration_of
 
 _FORMATS = {name: getattr(formats, name) for name in formats.__all__}

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.segment import Segments
 from rich.text import Text
 
-from tightwire._printing import printable
+from tightwire._inspect.printing import printable
 
 
 class _Console(Console):

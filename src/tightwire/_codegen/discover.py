@@ -10,11 +10,11 @@ from tightwire._codegen.defaults import default_of
 from tightwire._codegen.docstrings import Docstrings, own_docstring
 from tightwire._codegen.portable import require_portable
 from tightwire._core import SnapshotReceiver
-from tightwire._errors import SchemaError
-from tightwire._fingerprint import fingerprint
-from tightwire._hello import Hello
-from tightwire._message import Message
-from tightwire._protocol import Protocol
+from tightwire._declare.errors import SchemaError
+from tightwire._events.fingerprint import fingerprint
+from tightwire._events.hello import Hello
+from tightwire._events.protocol import Protocol
+from tightwire._messages.message import Message
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import is_union

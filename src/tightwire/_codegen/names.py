@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 
 
 def pascal_case(name: str) -> str:

@@ -1,7 +1,7 @@
 """Refuses what only Python can do."""
 
 from tightwire._codegen import siblings, texts
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

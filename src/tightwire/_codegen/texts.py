@@ -3,7 +3,7 @@
 import codecs
 from functools import cache
 
-from tightwire._encodings import MODIFIED_UTF8
+from tightwire._declare.encodings import MODIFIED_UTF8
 
 UNICODE = ("utf-8", MODIFIED_UTF8, "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 # Stands in a table for a byte that is no character.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from tightwire._errors import DecodeError, Error
-from tightwire._format import Format
+from tightwire._declare.errors import DecodeError, Error
+from tightwire._declare.format import Format
 from tightwire._inspect.lock import Json, layout_at, versions_of
 from tightwire._schema.events import show_id
 

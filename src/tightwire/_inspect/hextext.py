@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from tightwire._errors import DecodeError, show
+from tightwire._declare.errors import DecodeError, show
 
 NOT_UTF8 = (
     "it is not text in UTF-8. If it is UTF-16, as PowerShell's > writes,"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tightwire._format import Format
+from tightwire._declare.format import Format
 from tightwire._inspect.roots import Root, root_of
 from tightwire._inspect.sizes import Sizer, number_bits, sized_bits, whole_bytes
 from tightwire._inspect.words import describe

@@ -8,12 +8,12 @@ import enum
 from contextlib import suppress
 from typing import Any
 
-from tightwire._errors import SchemaError
-from tightwire._format import Format
-from tightwire._hello import versions_mentioned
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import Format
+from tightwire._events.hello import versions_mentioned
+from tightwire._events.protocol import Protocol
 from tightwire._inspect.roots import Root, root_of
 from tightwire._inspect.words import describe
-from tightwire._protocol import Protocol
 from tightwire._schema import canonical, measure
 from tightwire._schema import nodes as n
 from tightwire._schema.declaration import declaration_of

@@ -1,9 +1,9 @@
 """What the inspection functions look at: a protocol, or a field type."""
 
 from tightwire._core import schema_of
-from tightwire._errors import SchemaError
-from tightwire._format import Format
-from tightwire._protocol import Protocol
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import Format
+from tightwire._events.protocol import Protocol
 from tightwire._schema import nodes as n
 
 Root = n.Events | n.Schema

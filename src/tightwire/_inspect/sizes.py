@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import assert_never
 
-from tightwire._encodings import most_bytes_per_character
+from tightwire._declare.encodings import most_bytes_per_character
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from tightwire._core import Tally, Tracer
-from tightwire._errors import DecodeError
-from tightwire._format import Format
+from tightwire._declare.errors import DecodeError
+from tightwire._declare.format import Format
+from tightwire._events.protocol import Unknown
 from tightwire._inspect.roots import Root, root_of
-from tightwire._protocol import Unknown
 from tightwire._schema import nodes as n
 
 Kind = Literal[

@@ -3,7 +3,7 @@
 import enum
 from typing import assert_never
 
-from tightwire._errors import show, show_number
+from tightwire._declare.errors import show, show_number
 from tightwire._schema import nodes as n
 
 

@@ -5,10 +5,10 @@ import typing
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Final, ForwardRef, NewType, Self, TypeVar, get_args, get_origin
 
-from tightwire._errors import SchemaError, show
+from tightwire._declare.errors import SchemaError, show
+from tightwire._declare.markers import Marker
+from tightwire._declare.protocol_markers import When
 from tightwire._frozen import Frozen
-from tightwire._layout import When
-from tightwire._markers import Marker
 from tightwire._schema.foreign import Check, is_limit_class, limits_in
 from tightwire._schema.scope import Scope, UnresolvedError
 

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, get_args, get_origin
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import type_name, unwrap

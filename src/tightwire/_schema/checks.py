@@ -2,7 +2,7 @@
 
 import math
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

@@ -12,8 +12,8 @@ first. Every check and conversion of the ordinary codecs then holds for snapshot
 
 from typing import assert_never
 
-from tightwire._errors import SchemaError
-from tightwire._format import NATIVE
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import NATIVE
 from tightwire._frozen import Frozen
 from tightwire._schema import nodes as n
 from tightwire._schema.arrays import array_dtype

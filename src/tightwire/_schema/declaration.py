@@ -8,10 +8,10 @@ from functools import partial
 from types import FunctionType
 from typing import Any, Literal
 
-from tightwire._errors import SchemaError
-from tightwire._format import Format
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import Format
+from tightwire._declare.markers import whole_number
 from tightwire._frozen import Frozen
-from tightwire._markers import whole_number
 from tightwire._schema.foreign import Check, checks_in, is_pydantic_field
 from tightwire._schema.scope import Scope
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from tightwire._errors import SchemaError
-from tightwire._format import Format
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import Format
 from tightwire._schema import lengths, measure
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import type_name

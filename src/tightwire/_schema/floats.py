@@ -4,9 +4,9 @@ import math
 import struct
 from typing import cast
 
-from tightwire._errors import SchemaError, show_number
-from tightwire._format import Format
-from tightwire._markers import Angle, FloatType, Range, Rotation
+from tightwire._declare.errors import SchemaError, show_number
+from tightwire._declare.format import Format
+from tightwire._declare.markers import Angle, FloatType, Range, Rotation
 from tightwire._schema import integers, nodes
 from tightwire._schema.annotation import Marks
 from tightwire._schema.foreign import Bound

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Annotated, Any
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.markers import Range, whole_number
 from tightwire._frozen import Frozen
-from tightwire._markers import Range, whole_number
 
 
 class Bound(Frozen):

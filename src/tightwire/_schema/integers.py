@@ -7,10 +7,10 @@ from functools import reduce
 from operator import or_
 from typing import Any, cast
 
-from tightwire._errors import SchemaError
-from tightwire._format import Format
-from tightwire._layout import Fixed
-from tightwire._markers import Bits, IntType, Range
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import Format
+from tightwire._declare.markers import Bits, IntType, Range
+from tightwire._declare.protocol_markers import Fixed
 from tightwire._schema import nodes
 from tightwire._schema.annotation import Marks
 from tightwire._schema.foreign import Bound

@@ -2,10 +2,19 @@
 
 from typing import cast
 
-from tightwire import _encodings
-from tightwire._errors import SchemaError
-from tightwire._layout import Alphabet, ByteOrder, Count, Encoding, Fixed, Prefix, Rest, Until
-from tightwire._markers import Bits, IntType
+from tightwire._declare import encodings
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.markers import Bits, IntType
+from tightwire._declare.protocol_markers import (
+    Alphabet,
+    ByteOrder,
+    Count,
+    Encoding,
+    Fixed,
+    Prefix,
+    Rest,
+    Until,
+)
 from tightwire._schema import integers
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import Marks, type_name, unwrap
@@ -76,9 +85,9 @@ def text_node(marks: Marks, site: Site) -> n.Text | n.AlphabetText:
         return n.AlphabetText(length, alphabet.chars, index)
     own_encoding = marks.only(Encoding)
     encoding = own_encoding or Encoding(site.format.encoding)
-    unit = _encodings.unit_bytes(encoding.name)
+    unit = encodings.unit_bytes(encoding.name)
     counted = unit if encoding.count == "units" else 1
-    stretch = _encodings.most_bytes_per_character(encoding.name)
+    stretch = encodings.most_bytes_per_character(encoding.name)
     length = length_node(marks, site, is_string=True, pads=True, stretch=stretch // counted)
     if isinstance(length.extent, n.Exactly) and length.extent.count * counted % unit:
         raise SchemaError(f"Fixed({length.extent.count}) is not whole units of {encoding.name}")

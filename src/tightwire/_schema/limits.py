@@ -2,7 +2,7 @@
 
 from numbers import Real
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 from tightwire._schema import floats, integers, measure
 from tightwire._schema import nodes as n
 from tightwire._schema.foreign import Bound, Check, LengthBound

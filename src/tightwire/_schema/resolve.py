@@ -5,10 +5,18 @@ from collections.abc import Callable
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
-from tightwire._errors import SchemaError
-from tightwire._format import NATIVE, Format, checked_format
-from tightwire._layout import Align, ByteOrder, Checksum, Custom, Prefix, Rest, When
-from tightwire._markers import ArrayOf, Rotation, Since, Via, whole_number
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import NATIVE, Format, checked_format
+from tightwire._declare.markers import ArrayOf, Rotation, Since, Via, whole_number
+from tightwire._declare.protocol_markers import (
+    Align,
+    ByteOrder,
+    Checksum,
+    Custom,
+    Prefix,
+    Rest,
+    When,
+)
 from tightwire._schema import arrays, checks, floats, integers, lengths, limits
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import (

@@ -4,7 +4,7 @@ import sys
 from types import FrameType
 from typing import Any, ForwardRef
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 
 
 class UnresolvedError(SchemaError):

@@ -1,9 +1,9 @@
 """Where in a declaration the resolver stands."""
 
-from tightwire._errors import SchemaError
-from tightwire._format import Format
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import Format
+from tightwire._declare.protocol_markers import ByteOrder
 from tightwire._frozen import Frozen
-from tightwire._layout import ByteOrder
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 from tightwire._schema.scope import Scope

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterable
 from typing import Any, Self
 
-from tightwire._errors import DecodeError, TruncatedError
-from tightwire._hello import Hello
-from tightwire._protocol import Protocol
+from tightwire._declare.errors import DecodeError, TruncatedError
+from tightwire._events.hello import Hello
+from tightwire._events.protocol import Protocol
 from tightwire.aio._settings import Settings
 from tightwire.aio._stream import TURN_BYTES, Stream
 

@@ -4,10 +4,10 @@ import asyncio
 from ssl import SSLContext, create_default_context
 from typing import Any
 
-from tightwire._errors import SchemaError
-from tightwire._hello import Hello
-from tightwire._markers import whole_number
-from tightwire._protocol import Protocol
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.markers import whole_number
+from tightwire._events.hello import Hello
+from tightwire._events.protocol import Protocol
 from tightwire.aio._connection import Connection
 from tightwire.aio._server import Handler, Server
 from tightwire.aio._settings import Settings

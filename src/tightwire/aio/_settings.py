@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from ssl import SSLContext
 
-from tightwire._hello import Hello
-from tightwire._protocol import Protocol
+from tightwire._events.hello import Hello
+from tightwire._events.protocol import Protocol
 
 
 @dataclass(frozen=True)

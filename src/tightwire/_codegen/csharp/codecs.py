@@ -11,7 +11,7 @@ from tightwire._codegen.csharp.storage import length, number, strictness
 from tightwire._codegen.csharp.syntax import Call, block, call, real, string
 from tightwire._codegen.csharp.types import INTEGERS, Type, Types, is_class, never_null
 from tightwire._codegen.shapes import Shapes
-from tightwire._errors import show
+from tightwire._declare.errors import show
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

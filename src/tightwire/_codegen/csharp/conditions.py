@@ -7,7 +7,7 @@ from tightwire._codegen.csharp.constants import Constants
 from tightwire._codegen.csharp.naming import Names
 from tightwire._codegen.csharp.syntax import Call
 from tightwire._codegen.csharp.types import Types
-from tightwire._errors import show
+from tightwire._declare.errors import show
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

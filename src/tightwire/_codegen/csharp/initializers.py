@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tightwire._codegen import model
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 
 
 def require_finite_defaults(module: model.Module) -> None:

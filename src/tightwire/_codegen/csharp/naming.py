@@ -5,7 +5,7 @@ import unicodedata
 from tightwire._codegen import model
 from tightwire._codegen.csharp.syntax import KEYWORDS
 from tightwire._codegen.names import Namespace, pascal_case, receiver_name
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 
 _OF_EVERY_OBJECT = "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString"
 _OF_EVERY_RECORD = "Clone Decode Deconstruct Encode EqualityContract PrintMembers"

@@ -10,7 +10,7 @@ from typing import Any, assert_never
 
 from tightwire._codegen import model, siblings
 from tightwire._codegen.csharp.naming import Names
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tightwire._codegen.model import Module
 from tightwire._codegen.output import NOTICE, stale_files
 from tightwire._codegen.typescript.exports import module_text
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 
 RUNTIME = "tightwire"
 # Each after those that it imports.

@@ -6,8 +6,8 @@ from tightwire._codegen import siblings, texts
 from tightwire._codegen.typescript import syntax
 from tightwire._codegen.typescript.syntax import call, lenient, options
 from tightwire._codegen.typescript.values import Values, is_boxed
-from tightwire._encodings import MODIFIED_UTF8
-from tightwire._errors import show
+from tightwire._declare.encodings import MODIFIED_UTF8
+from tightwire._declare.errors import show
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

@@ -8,7 +8,7 @@ from tightwire._codegen.typescript import syntax
 from tightwire._codegen.typescript.codecs import Codecs
 from tightwire._codegen.typescript.syntax import block, call, documented, lenient, options
 from tightwire._codegen.typescript.values import Values
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 from tightwire._schema import nodes as n
 from tightwire._schema.columns import Column, layout_of
 

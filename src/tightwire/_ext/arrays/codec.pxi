@@ -121,7 +121,7 @@ cdef class ArrayCodec(Codec):
 
     cdef int prepare(self, object node, Compiler compiler) except -1:
         import numpy
-        from tightwire._array_layout import Item
+        from tightwire._wire.array_cells import Item
 
         self.ndarray, self.empty = numpy.ndarray, numpy.empty
         self.as_list = SequenceCodec()

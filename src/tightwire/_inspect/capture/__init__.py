@@ -1,6 +1,6 @@
 """From a capture file to the bytes that a program sent. `files` and `frames` need dpkt."""
 
-from tightwire._errors import DecodeError
+from tightwire._declare.errors import DecodeError
 
 # How a pcapng file starts, then a pcap file: either byte order, microseconds or nanoseconds.
 PCAPNG_MAGIC = bytes.fromhex("0a0d0d0a")

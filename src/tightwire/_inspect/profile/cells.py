@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from tightwire._inspect.printing import counted, printable
 from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem, Totals
-from tightwire._printing import counted, printable
 
 _PROBLEMS = {
     "undecodable": ("packet", "that could not be decoded"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tightwire._errors import Error
+from tightwire._declare.errors import Error
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The version of a connection, from the hellos that pass over it."""
 
-from tightwire._errors import DecodeError
-from tightwire._hello import _wire
+from tightwire._declare.errors import DecodeError
+from tightwire._events.hello import _wire
 from tightwire._inspect.profile.ledger import HELLO, Ledger
 
 HELLO_START = b"TW\1"

@@ -6,16 +6,16 @@ from collections import Counter
 from typing import cast
 
 from tightwire._core import Tally, Tracer
-from tightwire._errors import DecodeError
-from tightwire._format import Format
-from tightwire._hello import versions_mentioned
+from tightwire._declare.errors import DecodeError
+from tightwire._declare.format import Format
+from tightwire._events.hello import versions_mentioned
+from tightwire._events.protocol import Protocol
 from tightwire._inspect.profile.report import Profile
 from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem, ProblemKind
 from tightwire._inspect.profile.tighter import advised
 from tightwire._inspect.profile.timeline import Timeline
 from tightwire._inspect.roots import root_of
 from tightwire._inspect.trace import Kind, tracer_for
-from tightwire._protocol import Protocol
 
 HELLO = "(hello)"
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
+from tightwire._inspect.printing import counted, printable
 from tightwire._inspect.profile import cells
 from tightwire._inspect.profile.cells import Row
 from tightwire._inspect.profile.result import EventProfile, Totals
 from tightwire._inspect.profile.treemap import Box, squarify
-from tightwire._printing import counted, printable
 
 # The treemap is laid out at this size, and then follows the window.
 _WIDTH, _HEIGHT = 1120, 440

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import IO, Any, Literal, cast
 
-from tightwire._format import Format
+from tightwire._declare.format import Format
 from tightwire._inspect.capture import MAGICS, PCAPNG_MAGIC, DamagedFileError
 from tightwire._inspect.hextext import read_hex
 from tightwire._inspect.profile.choice import Choice, ChoiceError

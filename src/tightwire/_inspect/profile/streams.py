@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tightwire._core import Parser
-from tightwire._errors import DecodeError
+from tightwire._declare.errors import DecodeError
 from tightwire._inspect.capture.reassembly import Piece, Reassembler
 from tightwire._inspect.profile.hellos import Hellos, may_become_hello
 from tightwire._inspect.profile.ledger import HELLO, Ledger

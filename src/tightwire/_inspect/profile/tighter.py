@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from tightwire import _encodings
+from tightwire._declare import encodings
 from tightwire._inspect.profile.result import FieldProfile
 from tightwire._schema import nodes as n
 from tightwire._schema.floats import MOST_STEPS
@@ -55,7 +55,7 @@ def _numbers(node: object) -> Span | None:
 def _max_len(node: object, most: int) -> tuple[str, int]:
     on_wire = most
     if isinstance(node, n.Text):
-        on_wire *= _encodings.most_bytes_per_character(node.encoding) // node.counted_bytes
+        on_wire *= encodings.most_bytes_per_character(node.encoding) // node.counted_bytes
     return f"MaxLen({most})", on_wire.bit_length()
 
 

@@ -20,11 +20,11 @@ from typing import (
 )
 
 from tightwire import _core
-from tightwire._as_dataclass import AsDataclass
-from tightwire._errors import SchemaError
-from tightwire._format import Format, checked_format
-from tightwire._markers import require_callable, whole_number
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.format import Format, checked_format
+from tightwire._declare.markers import require_callable, whole_number
 from tightwire._max_len import load_max_len
+from tightwire._messages.as_dataclass import AsDataclass
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 from tightwire._schema.declaration import (

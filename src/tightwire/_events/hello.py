@@ -5,12 +5,12 @@ from itertools import pairwise
 from typing import Annotated, Any
 
 from tightwire._core import Parser
-from tightwire._errors import DecodeError, MismatchError, SchemaError
-from tightwire._fingerprint import fingerprint, roots_at
-from tightwire._layout import Prefix
-from tightwire._markers import Range, u8, u32, u64, whole_number
-from tightwire._message import Message
-from tightwire._protocol import Protocol
+from tightwire._declare.errors import DecodeError, MismatchError, SchemaError
+from tightwire._declare.markers import Range, u8, u32, u64, whole_number
+from tightwire._declare.protocol_markers import Prefix
+from tightwire._events.fingerprint import fingerprint, roots_at
+from tightwire._events.protocol import Protocol
+from tightwire._messages.message import Message
 from tightwire._schema import measure
 from tightwire._schema import nodes as n
 

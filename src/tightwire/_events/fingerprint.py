@@ -1,6 +1,6 @@
 """Fingerprints: whether two programs agree on the bytes."""
 
-from tightwire._protocol import Protocol
+from tightwire._events.protocol import Protocol
 from tightwire._schema import canonical
 from tightwire._schema import nodes as n
 from tightwire._schema.declaration import declaration_of

@@ -4,11 +4,11 @@ import builtins
 import enum
 from typing import Any, assert_never
 
-from tightwire._builtins import scalars
 from tightwire._core import Packet, encode
-from tightwire._format import Format
+from tightwire._declare.format import Format
+from tightwire._events.protocol import Protocol, Unknown
 from tightwire._inspect.roots import protocol_at, root_of
-from tightwire._protocol import Protocol, Unknown
+from tightwire._json import scalars
 from tightwire._schema import nodes as n
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar, overload
 
-from tightwire._format import Format
+from tightwire._declare.format import Format
 
 _T = TypeVar("_T")
 
@@ -17,7 +17,7 @@ def to_builtins(
 
         assert tw.to_builtins(Move(Buttons.UP | Buttons.LEFT)) == {"buttons": ["UP", "LEFT"]}
     """
-    from tightwire._builtins.outward import convert
+    from tightwire._json.outward import convert
 
     return convert(value, type, format, version)
 
@@ -39,6 +39,6 @@ def from_builtins(
 
         move = tw.from_builtins(json.loads('{"buttons": ["UP"]}'), Move)
     """
-    from tightwire._builtins.inward import convert
+    from tightwire._json.inward import convert
 
     return convert(data, type, format, version)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import partial
 
 from tightwire import _core
-from tightwire._errors import DecodeError, EncodeError
-from tightwire._format import NATIVE, Format
+from tightwire._declare.errors import DecodeError, EncodeError
+from tightwire._declare.format import NATIVE, Format
+from tightwire._declare.markers import chain, whole_number
 from tightwire._frozen import Value
-from tightwire._markers import chain, whole_number
 from tightwire._schema.events import resolve_events
 from tightwire._schema.resolve import checked_version
 

@@ -2,7 +2,7 @@
 
 import codecs
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 
 MODIFIED_UTF8 = "modified-utf-8"
 

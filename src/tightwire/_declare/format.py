@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, Self, get_args
 
-from tightwire._encodings import canonical_encoding
-from tightwire._errors import SchemaError
+from tightwire._declare.encodings import canonical_encoding
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.markers import Bits, one_of
 from tightwire._frozen import Value
-from tightwire._markers import Bits, one_of
 
 
 class Format(Value):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal
 
-from tightwire._encodings import canonical_encoding
-from tightwire._errors import SchemaError
-from tightwire._markers import Marker, one_of, require_callable, whole_number
+from tightwire._declare.encodings import canonical_encoding
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.markers import Marker, one_of, require_callable, whole_number
 
 _UNSET: Any = object()
 

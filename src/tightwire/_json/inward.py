@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any, assert_never
 
-from tightwire._builtins import scalars
-from tightwire._builtins.scalars import list_in, unexpected
 from tightwire._core import Packet, encode
-from tightwire._errors import DecodeError, EncodeError, show
-from tightwire._format import Format
+from tightwire._declare.errors import DecodeError, EncodeError, show
+from tightwire._declare.format import Format
+from tightwire._events.protocol import Protocol, Unknown
 from tightwire._inspect.roots import protocol_at, root_of
-from tightwire._protocol import Protocol, Unknown
+from tightwire._json import scalars
+from tightwire._json.scalars import list_in, unexpected
 from tightwire._schema import nodes as n
 from tightwire._schema.instances import record_builder
 
@@ -187,7 +187,7 @@ def _array(node: n.Sequence, items: list[Any]) -> Any:
 
     import numpy as np
 
-    from tightwire._array_layout import Item
+    from tightwire._wire.array_cells import Item
 
     array = np.empty(len(items), node.array_dtype)
     # Depending on its version, NumPy only warns of a number that it has had to change.

@@ -4,8 +4,8 @@ import sys
 from typing import Any
 
 from tightwire._core import frozen_bytes
-from tightwire._errors import DecodeError, TruncatedError
-from tightwire._markers import whole_number
+from tightwire._declare.errors import DecodeError, TruncatedError
+from tightwire._declare.markers import whole_number
 
 _STORED = b"\x00"
 _ZSTD = b"\x01"

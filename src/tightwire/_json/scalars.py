@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from tightwire._errors import DecodeError, show
+from tightwire._declare.errors import DecodeError, show
 from tightwire._schema import nodes as n
 
 # Readers that keep numbers as 64-bit floats, such as JavaScript's, would round a larger one.

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from types import CoroutineType
 from typing import Any, TypeVar
 
-from tightwire._errors import DecodeError, SchemaError
-from tightwire._markers import require_callable
-from tightwire._protocol import Protocol, Unknown
+from tightwire._declare.errors import DecodeError, SchemaError
+from tightwire._declare.markers import require_callable
+from tightwire._events.protocol import Protocol, Unknown
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
 from tightwire._frozen import Value
 
 

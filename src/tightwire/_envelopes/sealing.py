@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from tightwire._core import frozen_bytes
-from tightwire._errors import DecodeError, EncodeError, TruncatedError
+from tightwire._declare.errors import DecodeError, EncodeError, TruncatedError
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM

@@ -1,0 +1,1 @@
+"""What users write in declarations, and the errors that they get."""

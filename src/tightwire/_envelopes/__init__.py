@@ -1,0 +1,1 @@
+"""What goes round finished bytes: compression and sealing."""

@@ -1,0 +1,1 @@
+"""Protocols, their handlers, and agreeing on a version of them."""

@@ -1,0 +1,1 @@
+"""Message classes, on top of their compiled base."""
