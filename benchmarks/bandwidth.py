@@ -10,12 +10,11 @@ import numpy as np
 from benchmarks import report
 from benchmarks.harness import Bench
 from benchmarks.peers import zstd
-from benchmarks.results import Comparison, Table, verdict
+from benchmarks.results import Comparison, Table
 from benchmarks.traces import Trace, replay
 
 PAGE = report.PAGE.with_name("bandwidth.md")
-# The most bytes at a lag of 6: the mean, and the 99th percentile.
-TARGETS = {"quake3": (68, 145), "rocket_league": (165, None), "melee": (17, None)}
+GAMES = ["quake3", "rocket_league", "melee"]
 NETWORKS = {"lag 1": (1, 0), "lag 6": (6, 0), "lag 30": (30, 0), "lag 6, 10% loss": (6, 0.1)}
 METHODS = ["Tightwire", "classic delta", "subtract, then zstd", "whole, as MessagePack"]
 ID_BITS = 10
@@ -24,8 +23,8 @@ ZSTD_FRAMING = 9
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    means, targets = [], []
-    for name, (most, most_at_99) in TARGETS.items():
+    means, spread = [], []
+    for name in GAMES:
         if (arrays := bench.trace(name)) is None:
             continue
         trace = Trace(bench, arrays)
@@ -35,11 +34,9 @@ def run(bench: Bench) -> Iterator[Table]:
             means.append([name if method == METHODS[0] else "", method, *figures])
         ours = columns["lag 6"]["Tightwire"]
         mean, at_99 = statistics.fmean(ours), float(np.percentile(ours, 99))
-        goal = f"mean {most}" + (f", 99th percentile {most_at_99}" if most_at_99 else "")
-        met = mean <= most and at_99 <= (most_at_99 or at_99)
-        targets.append([name, f"{mean:.1f}", f"{at_99:.0f}", f"{max(ours):,}", goal, verdict(met)])
+        spread.append([name, f"{mean:.1f}", f"{at_99:.0f}", f"{max(ours):,}"])
     yield Table(["Game", "Mean bytes", *NETWORKS], means)
-    yield Table(["Tightwire at lag 6", "Mean", "99th percentile", "Most", "Target", "Met"], targets)
+    yield Table(["Tightwire at lag 6", "Mean", "99th percentile", "Most"], spread)
 
 
 def sizes(trace: Trace, lag: int, loss: float) -> dict[str, list[int]]:

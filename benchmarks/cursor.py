@@ -13,7 +13,7 @@ import bitstruct.c
 
 import tightwire as tw
 from benchmarks.harness import Bench, Job, RoundTripError
-from benchmarks.results import Comparison, Score, Target
+from benchmarks.results import Comparison, Score
 
 # Each contender's set-up and call for writing, then for reading.
 CALLS = {
@@ -63,8 +63,6 @@ def run(bench: Bench) -> Iterator[Comparison]:
         theirs = [layouts[f["layout"]].unpack_from(buffer, f["offset"])[0] for f in fields]
         if not ours == theirs == values:
             raise RoundTripError("cursor: the integers read are not those written")
-        each = [seconds / len(values) for seconds in times]
+        each = [[seconds / len(values) for seconds in rounds] for rounds in times]
         sizes = [len(data) / len(values) for data in (packet, buffer, buffer)]
-        yield Comparison(
-            title, list(map(Score, CALLS, each[::2], each[1::2], sizes)), Target(3.5, 3.5)
-        )
+        yield Comparison(title, list(map(Score, CALLS, each[::2], each[1::2], sizes)))

@@ -10,7 +10,7 @@ from typing import Any
 import tightwire as tw
 from benchmarks import a2s_info, f1
 from benchmarks.harness import TRACES, Bench, Contender, same_leaves
-from benchmarks.results import Comparison, Target
+from benchmarks.results import Comparison
 from examples.source_query import Datagram, Info
 
 PACKETS = TRACES.parent / "packets.json"
@@ -55,8 +55,8 @@ def compare(bench: Bench, title: str, samples: list[Any], peers: ModuleType) -> 
         names,
         lambda sample: compiled.parse(tw.encode(sample)),
     )
-    result = bench.compare(title, samples, [ours, construct, by_hand], Target(decode=12), same_body)
-    return [result, Comparison(f"{title}, by hand", result.scores[::2], Target(decode=1))]
+    result = bench.compare(title, samples, [ours, construct, by_hand], same_body)
+    return [result, Comparison(f"{title}, by hand", result.scores[::2])]
 
 
 def same_body(decoded: Any, sample: Any) -> bool:

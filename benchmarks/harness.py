@@ -5,6 +5,7 @@ the calls measured, and would pull every ratio towards 1.
 """
 
 import enum
+import gc
 import itertools
 import math
 import random
@@ -12,7 +13,7 @@ import statistics
 import textwrap
 import timeit
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,13 @@ import construct
 import numpy as np
 from google.protobuf.message import Message as ProtobufMessage
 
-from benchmarks.results import Comparison, Score, Target
+from benchmarks.results import Comparison, Score, Times
+from benchmarks.results import RoundTripError as RoundTripError
 
 TRACES = Path(__file__).resolve().parents[2] / "shared" / "traces"
 ROUNDS = 500
 ROUND_SECONDS = 0.001
+KEPT_MESSAGES = 8000
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Job:
 
     A round takes the next few items, starting over at the end, so their order must not make some
     rounds easier than others. `setup` runs before each round, off the clock.
+
+    With `keep`, the statement is an expression. A round then takes that many items and holds every
+    result, with the garbage collector on.
     """
 
     statement: str
@@ -40,6 +46,7 @@ class Job:
     items: Sequence[Any] = (None,)
     variable: str = "value"
     setup: str = "pass"
+    keep: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,16 @@ class Contender:
     decode: str
     names: Mapping[str, Any]
     prepare: Callable[[Any], Any] = lambda sample: sample
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Samples to decode both kept and dropped. Each counts as `messages` towards those kept."""
+
+    name: str
+    samples: Sequence[Any]
+    contenders: Sequence[Contender]
+    messages: int = 1
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -92,20 +109,17 @@ def same_leaves(decoded: Any, sample: Any) -> bool:
     )
 
 
-class RoundTripError(Exception):
-    pass
-
-
 @dataclass
 class Bench:
     """One run of one suite. When `quick`, a suite should shrink whatever is slow to make."""
 
     quick: bool = False
+    full_rounds: int = ROUNDS
     missing: list[str] = field(default_factory=list)
 
     @property
     def rounds(self) -> int:
-        return 2 if self.quick else ROUNDS
+        return 2 if self.quick else self.full_rounds
 
     def draw(self, sample: Callable[[random.Random], Any], count: int) -> list[Any]:
         """Seeded samples: the same on every run."""
@@ -121,22 +135,27 @@ class Bench:
         with np.load(path) as arrays:
             return dict(arrays)
 
-    def race(self, jobs: Sequence[Job]) -> list[float]:
-        """Each job's seconds for one item, in its best round. The jobs take turns."""
+    def race(self, jobs: Sequence[Job]) -> list[Times]:
+        """Each job's seconds for one item, in each round. The jobs take turns."""
         runners = [_Runner(job) for job in jobs]
         rounds = [[run() for run in runners] for _ in range(self.rounds)]
-        return [min(times) for times in zip(*rounds, strict=True)]
+        return list(zip(*rounds, strict=True))
+
+    def measure(self, workload: Workload) -> Comparison:
+        keep = math.ceil(KEPT_MESSAGES / workload.messages)
+        return self.compare(workload.name, workload.samples, workload.contenders, keep=keep)
 
     def compare(
         self,
         name: str,
         samples: Sequence[Any],
         contenders: Sequence[Contender],
-        target: Target | None = None,
         same: Callable[[Any, Any], bool] = same_leaves,
+        keep: int = 0,
     ) -> Comparison:
-        """Race Tightwire, which comes first, the peer of the target, second, and any others.
+        """Race Tightwire, which comes first, the peer of the ratios, second, and any others.
 
+        With `keep`, decoding is also timed with that many results held.
         Raises `RoundTripError` unless `same(decoded, sample)` for every contender and sample.
         """
         jobs, sizes = [], []
@@ -153,8 +172,11 @@ class Bench:
             jobs.append(Job(contender.encode, names, values))
             jobs.append(Job(contender.decode, names, packets, "data"))
         times = self.race(jobs)
+        # A race of its own, or its results would push the other jobs' values out of the caches.
+        keeping = [replace(job, keep=keep) for job in jobs[1::2]]
+        kept = self.race(keeping) if keep else [()] * len(contenders)
         titles = [contender.name for contender in contenders]
-        return Comparison(name, list(map(Score, titles, times[::2], times[1::2], sizes)), target)
+        return Comparison(name, list(map(Score, titles, times[::2], times[1::2], sizes, kept)))
 
 
 class _Runner:
@@ -163,11 +185,15 @@ class _Runner:
     def __init__(self, job: Job) -> None:
         self.items = itertools.cycle(job.items)
         self.batch: list[Any] = []
-        self.timer = timeit.Timer(
-            f"for {job.variable} in _batch:\n{textwrap.indent(job.statement, '    ')}",
-            job.setup,
-            globals={**job.names, "_batch": self.batch},
-        )
+        names = {**job.names, "_batch": self.batch, "_gc": gc}
+        if job.keep:
+            # The list is a local of timeit's function, so it is freed after the clock has stopped.
+            loop = f"_kept = [{job.statement} for {job.variable} in _batch]"
+            self.timer = timeit.Timer(loop, f"{job.setup}\n_gc.enable()", globals=names)
+            self.count = job.keep
+            return
+        loop = f"for {job.variable} in _batch:\n{textwrap.indent(job.statement, '    ')}"
+        self.timer = timeit.Timer(loop, job.setup, globals=names)
         self.count = 1
         # The first estimates come from cold code and few items; each one sharpens the next.
         for _ in range(3):

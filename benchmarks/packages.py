@@ -11,10 +11,8 @@ from typing import Any
 import msgspec
 
 import tightwire as tw
-from benchmarks.harness import Bench, Contender
-from benchmarks.results import Comparison, Table, Target, duration, figure, verdict
-
-LEAST_SHARE_OF_COPY = 0.2
+from benchmarks.harness import KEPT_MESSAGES, Bench, Contender
+from benchmarks.results import Comparison, Table, duration, figure
 
 
 def lobby(rng: random.Random) -> list[dict[str, Any]]:
@@ -42,8 +40,8 @@ def run(bench: Bench) -> Iterator[Comparison | Table]:
             Contender("Tightwire", "tw.package.dumps(value)", "tw.package.loads(data)", {"tw": tw}),
             Contender("msgspec", "encoder.encode(value)", "decoder.decode(data)", peer),
         ],
-        Target(0.8, 1.0, size_share=0.7),
         same=lambda decoded, sample: repr(decoded) == repr(sample),
+        keep=KEPT_MESSAGES // 10,
     )
     yield large_piece(100_000 if bench.quick else 100_000_000)
 
@@ -71,8 +69,7 @@ def large_piece(size: int) -> Table:
             str(offset),
             *map(duration, best),
             ", ".join(f"{figure(share)}x" for share in shares),
-            verdict(min(shares) > LEAST_SHARE_OF_COPY),
         ]
     header = [f"{size / 1e6:g} MB at bit offset", "Plain copy", "`join`", "`split`"]
-    header += ["Speed beside the copy", f"Over {LEAST_SHARE_OF_COPY}x"]
+    header += ["Speed beside the copy"]
     return Table(header, [rows[offset] for offset in sorted(rows)])

@@ -21,6 +21,16 @@ class Struct(msgspec.Struct, array_like=True, gc=False):
     """msgspec's smallest and fastest kind of message."""
 
 
+def twin(message: Any, tag: int | None = None, **changes: Any) -> Any:
+    """The msgspec class with the same fields. It ignores our markers in their annotations."""
+    fields = list((message.__annotations__ | changes).items())
+    return msgspec.defstruct(message.__name__, fields, bases=(Struct,), tag=tag)
+
+
+def list_of(kind: Any) -> Any:
+    return list[kind]
+
+
 def with_tightwire(kind: Any, prepare: Callable[[Any], Any]) -> Contender:
     encode = "tw.encode(value)" if isinstance(kind, type) else "tw.encode(value, kind)"
     return Contender(

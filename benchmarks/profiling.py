@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.harness import Bench, RoundTripError
-from benchmarks.results import Table, duration, verdict
+from benchmarks.results import Table, duration
 from examples.arena import protocol as arena
 
 PORT, CLIENTS = 7777, 64
@@ -49,10 +49,9 @@ def run(bench: Bench) -> Iterator[Table]:
         packets, long, peak = measure(segments(), size)
         shorts += [measure(segments(), size // 10)[1] for _ in range(each_side)]
         short = statistics.fmean(shorts)
-        met = f"{verdict(peak < 200e6)}, {verdict(long / short <= 12)}"
         figures = [f"{packets:,}", duration(long), f"{peak / 1e6:.0f} MB", f"{long / short:.1f}x"]
-        rows.append([name, *figures, "under 200 MB, at most 12x", met])
-    header = ["100 MB of", "Packets", "Time", "Peak memory", "Over 10 MB's time", "Target", "Met"]
+        rows.append([name, *figures])
+    header = ["100 MB of", "Packets", "Time", "Peak memory", "Over 10 MB's time"]
     yield Table(header, rows)
 
 

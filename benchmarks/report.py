@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.results import Comparison, Score, Table, Target, duration, figure, verdict
+from benchmarks.results import Comparison, Table, duration, figure
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
-HEADER = ("Workload", "Library", "Encode", "Decode", "Speed", "Bytes", "Target", "Met")
 
 
 def machine() -> str:
@@ -23,22 +22,27 @@ def machine() -> str:
 
 def tables(results: Sequence[Comparison | Table]) -> str:
     """All the comparisons as one table, then each other table."""
-    rows = [row for result in results if isinstance(result, Comparison) for row in _rows(result)]
+    comparisons = [result for result in results if isinstance(result, Comparison)]
+    rows = [row for comparison in comparisons for row in _rows(comparison)]
+    first = [Table(list(rows[0]), [list(row.values()) for row in rows])] if rows else []
     others = [result for result in results if isinstance(result, Table)]
-    return "\n\n".join(_markdown(table) for table in [Table(HEADER, rows), *others] if table.rows)
+    return "\n\n".join(_markdown(table) for table in [*first, *others] if table.rows)
 
 
-def write(suite: str, results: Sequence[Comparison | Table], page: Path = PAGE) -> None:
+def write(
+    suite: str, results: Sequence[Comparison | Table], page: Path = PAGE, command: str = ""
+) -> None:
     """Replace what stands between the suite's markers, or add a section for it at the end."""
-    from benchmarks import chart  # matplotlib takes a second to load
-
     start, end = f"<!-- {suite} -->", f"<!-- /{suite} -->"
     parts = [tables(results)]
     if comparisons := [result for result in results if isinstance(result, Comparison)]:
+        from benchmarks import chart  # matplotlib takes a second to load
+
         picture = f"charts/{suite}.svg"
         chart.draw(comparisons, page.parent / picture)
         parts.append(f"![The table's speeds and sizes as bars]({picture})")
-    parts.append(f"Measured by `make bench ARGS={suite}` on {machine()}.")
+    command = command or f"make bench ARGS={suite}"
+    parts.append(f"Measured by `{command}` on {machine()}.")
 
     text = page.read_text(encoding="utf-8")
     if start not in text:
@@ -48,30 +52,19 @@ def write(suite: str, results: Sequence[Comparison | Table], page: Path = PAGE) 
     page.write_text("\n\n".join([before + start, *parts, end + after]), encoding="utf-8")
 
 
-def _rows(comparison: Comparison) -> Iterator[list[str]]:
-    ours, peer, *others = comparison.scores
-    yield [comparison.name, *_cells(ours, peer), *_judge(comparison.target or Target(), ours, peer)]
-    for score in peer, *others:
-        yield ["", *_cells(score, peer), "", ""]
+def _rows(comparison: Comparison) -> Iterator[dict[str, str]]:
+    ours, peer, *_ = comparison.scores
+    for score in comparison.scores:
+        row = {"Workload": comparison.name if score is ours else "", "Library": score.name}
+        row |= {title: duration(min(times)) for title, times in score.times.items()}
+        row["Speed"] = _ratios(score.speeds(peer))
+        if len(score.encode) > 1:
+            row["Median speed"] = _ratios(score.median_speeds(peer))
+        yield row | {"Bytes": f"{score.size:,.1f}".removesuffix(".0")}
 
 
-def _cells(score: Score, peer: Score) -> list[str]:
-    speed = f"{figure(peer.encode / score.encode)}x, {figure(peer.decode / score.decode)}x"
-    size = f"{score.size:,.1f}".removesuffix(".0")
-    return [score.name, duration(score.encode), duration(score.decode), speed, size]
-
-
-def _judge(target: Target, ours: Score, peer: Score) -> list[str]:
-    goals = {}
-    if target.encode is not None:
-        goals[f"encode {target.encode:g}x"] = peer.encode / ours.encode >= target.encode
-    if target.decode is not None:
-        goals[f"decode {target.decode:g}x"] = peer.decode / ours.decode >= target.decode
-    if target.size is not None:
-        goals[f"{target.size:,g} bytes"] = ours.size <= target.size
-    if target.size_share is not None:
-        goals[f"{target.size_share:g} of the bytes"] = ours.size <= target.size_share * peer.size
-    return [", ".join(goals), ", ".join(map(verdict, goals.values()))]
+def _ratios(ratios: Sequence[float]) -> str:
+    return ", ".join(f"{figure(ratio)}x" for ratio in ratios)
 
 
 def _markdown(table: Table) -> str:

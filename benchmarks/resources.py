@@ -1,5 +1,6 @@
 """Peak memory on very large values, growth of time with size, and the cost of importing."""
 
+import os
 import random
 import statistics
 import subprocess
@@ -9,12 +10,24 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import tightwire as tw
-from benchmarks import shapes
+from benchmarks import game
 from benchmarks.harness import Bench, Job, RoundTripError
 from benchmarks.messages import world
-from benchmarks.results import Table, duration, verdict
+from benchmarks.results import Table, duration
 
-IMPORT = "from time import perf_counter as now; t = now(); import tightwire; print(now() - t)"
+FIRST_MESSAGE = """
+import tightwire as tw
+class Player(tw.Message):
+    id: tw.u16
+    name: str
+    x: tw.f32
+    alive: bool
+tw.encode(Player(1, "bo", 0.5, True))
+"""
+START_UPS = {
+    "`import tightwire`": "import tightwire",
+    "import, then declare and encode a first message": FIRST_MESSAGE,
+}
 
 
 class Chunk(tw.Message):
@@ -26,7 +39,7 @@ class Chunk(tw.Message):
 def run(bench: Bench) -> Iterator[Table]:
     size = 100_000 if bench.quick else 100_000_000
     yield Table(
-        ["100 MB of", "Encoding peak", "Decoding peak", "Target", "Met"],
+        ["100 MB of", "Encoding peak", "Decoding peak"],
         [
             memory("one `bytes` field", Chunk, lambda: Chunk(True, bytes(size))),
             memory("one `str`", str, lambda: "x" * size),
@@ -38,15 +51,20 @@ def run(bench: Bench) -> Iterator[Table]:
             memory("floats", list[float], lambda: [float(i) for i in range(size // 8)]),
         ],
     )
-    yield Table(["Ten times the items", "Encode", "Decode", "Target", "Met"], list(scaling(bench)))
+    yield Table(["Ten times the items", "Encode", "Decode"], list(scaling(bench)))
 
-    # -I ignores PYTHONDONTWRITEBYTECODE: an installed package has its bytecode.
-    command = [sys.executable, "-I", "-c", IMPORT]
-    runs = [float(subprocess.check_output(command)) for _ in range(1 if bench.quick else 21)]
-    seconds = statistics.median(runs)
-    yield Table(
-        ["Start-up", "Time", "Target", "Met"],
-        [["`import tightwire`", duration(seconds), "under 50 ms", verdict(seconds < 0.05)]],
+    rows = [[name, duration(start_up(bench, source))] for name, source in START_UPS.items()]
+    yield Table(["Start-up", "Time"], rows)
+
+
+def start_up(bench: Bench, source: str) -> float:
+    """The median seconds that `source` takes in a new interpreter."""
+    timed = f"from time import perf_counter as now\nt = now()\n{source}\nprint(now() - t)"
+    # An installed package has its bytecode, so the first run may write it.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return statistics.median(
+        float(subprocess.check_output([sys.executable, "-c", timed], env=env))
+        for _ in range(1 if bench.quick else 21)
     )
 
 
@@ -70,18 +88,18 @@ def memory(name: str, kind: Any, make: Callable[[], Any]) -> list[str]:
         (value_size + encoding) / (value_size + len(data)),
         (len(data) + decoding) / (len(data) + decoded_size),
     ]
-    return [name, *[f"{peak:.2f}x" for peak in peaks], "under 3x", verdict(max(peaks) < 3)]
+    return [name, *[f"{peak:.2f}x" for peak in peaks]]
 
 
 def scaling(bench: Bench) -> Iterator[list[str]]:
     count = 10 if bench.quick else 10_000
     rng = random.Random(0)
     entities = world.as_message(world.sample(rng, 10 * count)).entities
-    events = [shapes.event(rng) for _ in range(10 * count)]
+    events = [game.event(rng) for _ in range(10 * count)]
     names = {
         "tw": tw,
         "Entities": list[world.Entity],
-        "protocol": tw.Protocol(shapes.Move, shapes.Hit, shapes.Say),
+        "protocol": tw.Protocol(game.Move, game.Hit, game.Say),
     }
     cases: list[tuple[str, list[Any], str, str]] = [
         ("entities", entities, "tw.encode(value, Entities)", "tw.decode(value, Entities)"),
@@ -94,7 +112,7 @@ def scaling(bench: Bench) -> Iterator[list[str]]:
         for values in tenths, [items]:
             packets = [eval(encode, names | {"value": value}) for value in values]
             jobs += [Job(encode, names, values), Job(decode, names, packets)]
-        few_encode, few_decode, many_encode, many_decode = bench.race(jobs)
+        few_encode, few_decode, many_encode, many_decode = map(min, bench.race(jobs))
         growth = [many_encode / few_encode, many_decode / few_decode]
         title = f"{count:,} to {10 * count:,} {name}"
-        yield [title, *[f"{x:.1f}x" for x in growth], "at most 12x", verdict(max(growth) <= 12)]
+        yield [title, *[f"{x:.1f}x" for x in growth]]

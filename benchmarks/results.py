@@ -1,36 +1,53 @@
 """What a suite reports."""
 
+import operator
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+# Seconds for one value, in each round. A race run in another language reports only its best.
+Times = Sequence[float]
 
-@dataclass(frozen=True)
-class Target:
-    """The least ratios of the peer's time to ours, and the most bytes, absolute or as a share."""
 
-    encode: float | None = None
-    decode: float | None = None
-    size: float | None = None
-    size_share: float | None = None
+class RoundTripError(Exception):
+    pass
 
 
 @dataclass(frozen=True)
 class Score:
-    """A contender's seconds for one value each way, and its mean bytes."""
+    """A contender's times and mean bytes. `decode` drops each result, and `kept` holds them."""
 
     name: str
-    encode: float
-    decode: float
+    encode: Times
+    decode: Times
     size: float
+    kept: Times = ()
+
+    @property
+    def times(self) -> dict[str, Times]:
+        """What was measured, under its heading."""
+        if not self.kept:
+            return {"Encode": self.encode, "Decode": self.decode}
+        return {"Encode": self.encode, "Decode, kept": self.kept, "Decode, dropped": self.decode}
+
+    def speeds(self, peer: "Score") -> list[float]:
+        """The peer's best round over this one's, for each of `times`."""
+        return [min(peer.times[title]) / min(times) for title, times in self.times.items()]
+
+    def median_speeds(self, peer: "Score") -> list[float]:
+        """The median of the ratios within each round, for each of `times`."""
+        return [
+            statistics.median(map(operator.truediv, peer.times[title], times))
+            for title, times in self.times.items()
+        ]
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One workload. The first score is ours, and the second is the peer of ratios and target."""
+    """One workload. The first score is ours, and the second is the peer of the ratios."""
 
     name: str
     scores: Sequence[Score]
-    target: Target | None = None
 
 
 @dataclass(frozen=True)
@@ -39,10 +56,6 @@ class Table:
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-
-
-def verdict(met: bool) -> str:
-    return "yes" if met else "**no**"
 
 
 def duration(seconds: float) -> str:

@@ -17,7 +17,7 @@ import tightwire as tw
 from benchmarks import peers
 from benchmarks.harness import Bench, RoundTripError
 from benchmarks.messages.world import Coord, State
-from benchmarks.results import Table, duration, figure, verdict
+from benchmarks.results import Table, duration, figure
 from benchmarks.traces import Trace, replay
 
 LAG = 6
@@ -119,25 +119,17 @@ def one_client(bench: Bench, trace: Trace) -> Table:
         held = max(held, tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
 
-    def row(title: str, ours: float, theirs: float, most: float | None = None) -> list[str]:
-        judged = ["", ""] if most is None else [f"at most {most:g}", verdict(ours <= most * theirs)]
-        return [title, duration(ours), duration(theirs), figure(ours / theirs), *judged]
+    def row(title: str, ours: float, theirs: float) -> list[str]:
+        return [title, duration(ours), duration(theirs), figure(ours / theirs)]
 
     return Table(
-        ["quake3, a snapshot", "Tightwire", "msgspec, whole", "Ratio", "Target", "Met"],
+        ["quake3, a snapshot", "Tightwire", "msgspec, whole", "Ratio"],
         [
             row("encode", encode, peer_encode),
             row("decode", decode, peer_decode),
-            row("encode and decode", encode + decode, peer_encode + peer_decode, 1),
-            row("each further client", served - capture, peer_encode, 0.6),
-            [
-                "a sender's memory",
-                f"{held / 1000:.0f} kB",
-                "",
-                "",
-                "under 1 MB",
-                verdict(held < 1e6),
-            ],
+            row("encode and decode", encode + decode, peer_encode + peer_decode),
+            row("each further client", served - capture, peer_encode),
+            ["a sender's memory", f"{held / 1000:.0f} kB", "", ""],
         ],
     )
 
@@ -234,22 +226,10 @@ def crowd(bench: Bench) -> Table:
             seen = receiver.decode(packets[0]) or {}
             if not seen or any(seen[id] != world[id] for id in seen.keys() - receiver.stale):
                 raise RoundTripError(f"crowd: {title}")
-        share = times[ours] / TICK
-        judged = ["under 10%", verdict(share < 0.1)] if theirs else ["", ""]
-        rows.append([title, "Tightwire", *cells(times[ours], sent), *judged])
+        rows.append([title, "Tightwire", *cells(times[ours], sent)])
         if theirs:
-            rows.append(
-                ["", "msgspec, zstd", *cells(times[theirs], packets_of(theirs, ticks)), "", ""]
-            )
-    header = [
-        "Each client sees",
-        "Library",
-        "A tick",
-        "Of 30 Hz",
-        "Bytes a client",
-        "Target",
-        "Met",
-    ]
+            rows.append(["", "msgspec, zstd", *cells(times[theirs], packets_of(theirs, ticks))])
+    header = ["Each client sees", "Library", "A tick", "Of 30 Hz", "Bytes a client"]
     return Table(header, rows)
 
 

@@ -12,7 +12,7 @@ import msgspec
 import tightwire as tw
 from benchmarks.harness import Bench, RoundTripError, same_leaves
 from benchmarks.messages import player_input
-from benchmarks.results import Table, figure, verdict
+from benchmarks.results import Table, figure
 from tightwire import aio
 
 HOST = "127.0.0.1"
@@ -132,7 +132,7 @@ async def measure(bench: Bench, name: str) -> list[str]:
                     raise RoundTripError(f"{name}: contender {index} changed the events")
     speed = min(best[1:]) / best[0]
     rates = [figure(len(samples) / seconds) for seconds in best]
-    return [name, *rates, f"{figure(speed)}x", "1x", verdict(speed >= 1)]
+    return [name, *rates, f"{figure(speed)}x"]
 
 
 def split(items: list[Any], size: int) -> list[Any]:
@@ -142,6 +142,6 @@ def split(items: list[Any], size: int) -> list[Any]:
 def run(bench: Bench) -> Iterator[Table]:
     peers = ["msgspec, `readexactly`", "msgspec, own buffer"]
     yield Table(
-        ["Events echoed a second", "`tightwire.aio`", *peers, "Speed", "Target", "Met"],
+        ["Events echoed a second", "`tightwire.aio`", *peers, "Speed"],
         [asyncio.run(measure(bench, name)) for name in WORKLOADS],
     )

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import tightwire as tw
-from benchmarks import harness, node
+from benchmarks import node
 from benchmarks.harness import Bench
 from benchmarks.messages import world
-from benchmarks.results import Comparison, Score, Target
+from benchmarks.results import Comparison, Score
 from tightwire._codegen import discover
 
 
@@ -21,11 +21,14 @@ def run(bench: Bench) -> Iterator[Comparison]:
     job = {
         "worlds": [world.as_dicts(sample) for sample in samples],
         "packets": [tw.encode(world.as_message(sample)).hex() for sample in samples],
-        "rounds": 2 if bench.quick else harness.ROUNDS,
+        "rounds": bench.rounds,
     }
     with tempfile.TemporaryDirectory() as folder:
         node.compile_modules(Path(folder), [discover.describe(world)])
         scores = node.run_node(
             Path(folder), Path(__file__).with_suffix(".js"), input=json.dumps(job)
         )
-    yield Comparison("world in Node", [Score(*each) for each in json.loads(scores)], Target(2, 2))
+    best = [
+        Score(name, [encode], [decode], size) for name, encode, decode, size in json.loads(scores)
+    ]
+    yield Comparison("world in Node", best)

@@ -1,14 +1,30 @@
+import gc
 import json
 import math
+import subprocess
+import sys
+import timeit
+from functools import partial
+from pathlib import Path
 
 import pytest
 
 from benchmarks import SUITES, report, run_suite
-from benchmarks.harness import Bench, Contender, RoundTripError, same_leaves
-from benchmarks.results import Comparison, Score, Table, Target
+from benchmarks.harness import Bench, Contender, Job, RoundTripError, Workload, same_leaves
+from benchmarks.results import Comparison, Score, Table
 
 JSON = Contender("json", "json.dumps(value)", "json.loads(data)", {"json": json})
-SCORES = [Score("ours", 1e-6, 2e-6, 8), Score("peer", 2e-6, 2e-6, 32)]
+SCORES = [
+    Score("ours", [1, 4, 4], [2, 2, 2], 8, [4, 4, 4]),
+    Score("peer", [2, 2, 6], [2, 2, 2], 32, [1, 3, 3]),
+]
+
+
+def python(*arguments):
+    root = Path(__file__).parents[1]
+    return subprocess.check_output(
+        [sys.executable, "-X", "utf8", *arguments], cwd=root, encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -31,10 +47,52 @@ def test_different_contents_are_not_the_same(decoded):
     assert not same_leaves(decoded, (1, 0.1))
 
 
-def test_each_part_of_a_target_is_judged():
-    text = report.tables([Comparison("w", SCORES, Target(1.5, 1.5, size=8, size_share=0.2))])
-    assert "2.00x, 1.00x" in text
-    assert "yes, **no**, yes, **no**" in text
+def test_speed_is_given_for_the_best_rounds_and_as_the_median_of_the_pairs():
+    header, _, ours, _ = report.tables([Comparison("w", SCORES)]).splitlines()
+    row = {a.strip(): b.strip() for a, b in zip(header.split("|"), ours.split("|"), strict=True)}
+    assert (row["Decode, kept"], row["Decode, dropped"]) == ("4.00 s", "2.00 s")
+    assert row["Speed"] == "2.00x, 0.25x, 1.00x"
+    assert row["Median speed"] == "1.50x, 0.75x, 1.00x"
+
+
+def test_a_kept_round_holds_its_results_with_the_collector_on_and_frees_them_off_the_clock(
+    monkeypatch,
+):
+    log = []
+
+    class Result:
+        def __init__(self):
+            log.append("made" if gc.isenabled() else "made with the collector off")
+
+        def __del__(self):
+            log.append("freed")
+
+    clocked = partial(timeit.Timer, timer=lambda: log.append("clock") or len(log))
+    monkeypatch.setattr(timeit, "Timer", clocked)
+    Bench(full_rounds=2).race([Job("Result()", {"Result": Result}, keep=3)])
+    assert log == ["clock", *["made"] * 3, "clock", *["freed"] * 3] * 2
+
+
+def test_every_contender_keeps_at_least_8000_messages(monkeypatch):
+    raced = []
+    monkeypatch.setattr(Bench, "race", lambda _, jobs: raced.extend(jobs) or [[1]] * len(jobs))
+    Bench().measure(Workload("lists", [[0] * 300], [JSON, JSON], messages=300))
+    assert [job.keep for job in raced if job.keep] == [27, 27]
+
+
+def test_one_workload_runs_by_name():
+    rows = python("-m", "benchmarks", "--quick", "deep-tree").splitlines()[4:]
+    assert [row.split("|")[1].strip() for row in rows] == ["deep tree", ""]
+
+
+def test_the_threads_suite_needs_no_peer():
+    script = """if True:
+        import sys
+        sys.modules |= dict.fromkeys(["construct", "google", "matplotlib", "msgspec", "numpy"])
+        from benchmarks.threads import main
+        main()
+    """
+    assert "The GIL is o" in python("-c", script, "--quick")
 
 
 def test_writing_replaces_only_the_suites_own_section(tmp_path):

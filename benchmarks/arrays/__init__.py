@@ -10,17 +10,12 @@ from benchmarks import peers
 from benchmarks.arrays import by_numpy
 from benchmarks.harness import Bench, Contender
 from benchmarks.messages import world
-from benchmarks.results import Comparison, Target
+from benchmarks.results import Comparison
 from tightwire._core import _use_avx2
 
 Integers = Annotated[np.ndarray, tw.ArrayOf(Annotated[int, tw.Bits(11)])]
 Floats = Annotated[np.ndarray, tw.ArrayOf(world.Coord)]
 Entities = Annotated[np.ndarray, tw.ArrayOf(world.Entity)]
-
-TARGETS = {
-    "AVX2": (Target(10, 10), Target(5, 8), Target(2, 6)),
-    "portable": (Target(3, 3), None, None),
-}
 
 
 def ours(kind: Any, prepare: Callable[[Any], Any] = lambda array: array) -> Contender:
@@ -56,12 +51,12 @@ def run(bench: Bench) -> Iterator[Comparison]:
         peers.with_msgspec(list[world.MsgspecEntity]),
     ]
     try:
-        for name, (for_integers, for_floats, for_entities) in TARGETS.items():
+        for name in "AVX2", "portable":
             if _use_avx2(name == "AVX2") != (name == "AVX2"):
                 continue
             same = np.array_equal
-            yield bench.compare(f"bulk integers, {name}", integers, on_integers, for_integers, same)
-            yield bench.compare(f"bulk floats, {name}", floats, on_floats, for_floats, same)
-            yield bench.compare(f"structured array, {name}", entities, on_entities, for_entities)
+            yield bench.compare(f"bulk integers, {name}", integers, on_integers, same)
+            yield bench.compare(f"bulk floats, {name}", floats, on_floats, same)
+            yield bench.compare(f"structured array, {name}", entities, on_entities)
     finally:
         _use_avx2(True)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import tightwire as tw
 from benchmarks.csharp import dotnet
-from benchmarks.harness import ROUNDS, Bench
+from benchmarks.harness import Bench
 from benchmarks.messages import world
-from benchmarks.results import Comparison, Score, Table, Target, figure, verdict
+from benchmarks.results import Comparison, Score, Table, figure
 from tightwire._codegen import csharp, discover, output
 
 
@@ -24,17 +24,13 @@ def run(bench: Bench) -> Iterator[Comparison | Table]:
         sources = output.write_files(folder, csharp.generate(discover.describe(world, "game")))
         library = sdk.library(sources, folder / "Game.dll")
         program = sdk.program([Path(__file__).with_name("Race.cs")], library, with_json=True)
-        results = json.loads(
-            sdk.run(program, 2 if bench.quick else ROUNDS, input="\n".join(packets))
-        )
-    scores = [Score(each["Name"], each["Encode"], each["Decode"], each["Size"]) for each in results]
-    yield Comparison("world", scores, Target(3, 3))
-    ours, peer = results
-    rows = [
-        [each["Name"], f"{each['EncodeGarbage']:,.0f}", figure(each["DecodeGarbage"]), *target]
-        for each, target in [
-            (ours, ["none to encode", verdict(not ours["EncodeGarbage"])]),
-            (peer, ["", ""]),
-        ]
+        results = json.loads(sdk.run(program, bench.rounds, input="\n".join(packets)))
+    scores = [
+        Score(each["Name"], [each["Encode"]], [each["Decode"]], each["Size"]) for each in results
     ]
-    yield Table(["Bytes allocated for a world", "Encode", "Decode", "Target", "Met"], rows)
+    yield Comparison("world", scores)
+    rows = [
+        [each["Name"], f"{each['EncodeGarbage']:,.0f}", figure(each["DecodeGarbage"])]
+        for each in results
+    ]
+    yield Table(["Bytes allocated for a world", "Encode", "Decode"], rows)

@@ -1,15 +1,22 @@
-"""The packets that a game sends most, in every library that can carry them."""
+"""The packets that a game sends most."""
 
 from collections.abc import Iterator
 
-from benchmarks.harness import Bench
-from benchmarks.messages import login, player_input, replay, world
+from benchmarks.harness import Bench, Workload
+from benchmarks.messages import login, mixed, player_input, replay, world
 from benchmarks.results import Comparison
 
 
-def run(bench: Bench) -> Iterator[Comparison]:
-    yield player_input.compare(bench)
-    yield login.compare(bench)
-    yield world.compare(bench)
+def workloads(bench: Bench) -> Iterator[Workload]:
+    yield world.one_entity(bench)
+    yield world.workload(bench)
+    yield mixed.records(bench)
+    yield mixed.nested(bench)
+    yield player_input.workload(bench)
+    yield login.workload(bench)
     if trace := bench.trace("rocket_league"):
-        yield replay.compare(bench, trace)
+        yield replay.workload(bench, trace)
+
+
+def run(bench: Bench) -> Iterator[Comparison]:
+    return map(bench.measure, workloads(bench))

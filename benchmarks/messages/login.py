@@ -1,14 +1,11 @@
 """Two short strings: nothing to pack, so the cost of the call decides."""
 
-import random
-import string
-
 import construct
 
 import tightwire as tw
 from benchmarks import peers
-from benchmarks.harness import Bench
-from benchmarks.results import Comparison, Target
+from benchmarks.game import word
+from benchmarks.harness import Bench, Workload
 
 
 class Login(tw.Message):
@@ -27,11 +24,7 @@ CONSTRUCT = construct.Struct("username" / TEXT, "password" / TEXT)
 PROTOBUF = {"Login": ["string username", "string password"]}
 
 
-def word(rng: random.Random, shortest: int, longest: int) -> str:
-    return "".join(rng.choices(string.ascii_letters, k=rng.randint(shortest, longest)))
-
-
-def compare(bench: Bench) -> Comparison:
+def workload(bench: Bench) -> Workload:
     samples = bench.draw(lambda rng: (word(rng, 4, 12), word(rng, 8, 16)), 1000)
     contenders = [
         peers.with_tightwire(Login, lambda fields: Login(*fields)),
@@ -39,4 +32,4 @@ def compare(bench: Bench) -> Comparison:
         peers.with_protobuf(PROTOBUF, lambda fields: peers.named(FIELDS, fields)),
         peers.with_construct(CONSTRUCT, lambda fields: peers.named(FIELDS, fields)),
     ]
-    return bench.compare("login", samples, contenders, Target(1, 1))
+    return Workload("login", samples, contenders)

@@ -9,8 +9,7 @@ import construct
 
 import tightwire as tw
 from benchmarks import peers
-from benchmarks.harness import Bench
-from benchmarks.results import Comparison, Target
+from benchmarks.harness import Bench, Workload
 
 
 class Input(tw.Message):
@@ -103,7 +102,7 @@ def sample(rng: random.Random) -> tuple[Any, ...]:
     return rng.randrange(1 << 16), *buttons, yaw, pitch, rng.choice([None, rng.randrange(1024)])
 
 
-def compare(bench: Bench) -> Comparison:
+def workload(bench: Bench) -> Workload:
     contenders = [
         peers.with_tightwire(Input, lambda fields: Input(*fields)),
         peers.with_msgspec(MsgspecInput),
@@ -112,4 +111,4 @@ def compare(bench: Bench) -> Comparison:
         peers.with_protobuf(PROTOBUF, lambda fields: peers.named(FIELDS, fields)),
         peers.with_construct(CONSTRUCT, lambda fields: peers.named(FIELDS, fields)),
     ]
-    return bench.compare("input", bench.draw(sample, 1000), contenders, Target(1.5, 1.5, size=8))
+    return Workload("input", bench.draw(sample, 1000), contenders)

@@ -11,11 +11,10 @@ import msgspec
 
 import tightwire as tw
 from benchmarks import peers
-from benchmarks.harness import Bench, Contender
-from benchmarks.results import Comparison, Target
+from benchmarks.harness import Bench, Contender, Workload
 
 
-def compare(bench: Bench, trace: dict[str, Any]) -> Comparison:
+def workload(bench: Bench, trace: dict[str, Any]) -> Workload:
     names = ["id", *trace["fields"].tolist()]
     ranges = [(0, 1023), *zip(trace["lo"].tolist(), trace["hi"].tolist(), strict=True)]
     spans = list(pairwise(trace["offsets"].tolist()))
@@ -65,4 +64,4 @@ def compare(bench: Bench, trace: dict[str, Any]) -> Comparison:
         peers.with_protobuf(protobuf, lambda rows: {"bodies": as_dicts(rows)}),
         peers.with_construct(construct.PrefixedArray(construct.Byte, layout), as_dicts),
     ]
-    return bench.compare("replay", samples, contenders, Target(1.3, 1.2))
+    return Workload("replay", samples, contenders, min(map(len, samples)))

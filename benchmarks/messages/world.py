@@ -1,4 +1,4 @@
-"""The whole state of a hundred entities."""
+"""The whole state of a hundred entities, and one of them by itself."""
 
 import enum
 import random
@@ -11,8 +11,7 @@ import construct
 
 import tightwire as tw
 from benchmarks import peers
-from benchmarks.harness import Bench
-from benchmarks.results import Comparison, Target
+from benchmarks.harness import Bench, Workload
 
 Coord = Annotated[float, tw.Range(-512, 512, step=0.01)]
 
@@ -132,7 +131,7 @@ def as_dicts(world: Any) -> dict[str, Any]:
     return {"tick": world[0], "entities": [peers.named(fields, entity) for entity in world[1]]}
 
 
-def compare(bench: Bench) -> Comparison:
+def workload(bench: Bench) -> Workload:
     contenders = [
         peers.with_tightwire(World, as_message),
         peers.with_msgspec(MsgspecWorld),
@@ -141,4 +140,12 @@ def compare(bench: Bench) -> Comparison:
         peers.with_protobuf(PROTOBUF, as_dicts),
         peers.with_construct(CONSTRUCT, as_dicts),
     ]
-    return bench.compare("world", bench.draw(sample, 32), contenders, Target(1.5, 1.5, size=1045))
+    return Workload("world", bench.draw(sample, 32), contenders, 100)
+
+
+def one_entity(bench: Bench) -> Workload:
+    contenders = [
+        peers.with_tightwire(Entity, lambda fields: Entity(*fields)),
+        peers.with_msgspec(MsgspecEntity),
+    ]
+    return Workload("flat message", bench.draw(sample_entity, 1000), contenders)
