@@ -12,7 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-OTHERS = ["CONTRIBUTING.md", "conformance/README.md", "tests/*/README.md"]
+OTHERS = ["CONTRIBUTING.md", "conformance/README.md", "tests/**/README.md"]
 MARKDOWN = [*PAGES, *(page for pattern in OTHERS for page in sorted(ROOT.glob(pattern)))]
 PYTHON_BLOCK = re.compile(r"^ *```python\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 LOCAL_LINK = re.compile(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)")

@@ -36,10 +36,10 @@ import numpy as np
 
 import tightwire as tw
 from conformance import cases
-from tests import test_conformance
-from tests.random_schemas import random_case
-from tests.random_values import damage
-from tests.snapshots import game
+from tests.ext.snapshot import game
+from tests.golden import test_conformance
+from tests.helpers.random_schemas import random_case
+from tests.helpers.random_values import damage
 from tightwire._codegen import discover, model, texts
 from tightwire._schema.resolve import resolve
 

@@ -2,10 +2,12 @@
 # build/, made of links to the Python files, so the ordinary build is left alone.
 TARGETS ?= cursor messages stream hello packages arrays snapshots
 FUZZ_SECONDS ?= 600
-SNAPSHOT_TESTS := tests/snapshots
-CODEC_TESTS := tests/core tests/arrays tests/foreign tests/packages tests/inspect/test_trace.py \
-	$(patsubst %,tests/test_%.py,against_reference conformance dispatcher errors hello message \
-	pack parser protocol standard_library versions)
+SNAPSHOT_TESTS := tests/ext/snapshot
+CODEC_TESTS := $(addprefix tests/ext/,api arrays codecs fast trace cpython/test_collector.py \
+	test_against_reference.py test_meddling.py test_memory.py test_safety.py) \
+	tests/declare tests/envelopes tests/golden/test_conformance.py tests/messages/test_message.py \
+	$(patsubst %,tests/events/test_%.py,dispatcher hello pack protocol sized_events) \
+	tests/examples/test_captures.py tests/examples/test_examples.py
 # These only repeat for long what other tests do, which under the sanitizers would take minutes.
 LONG_TESTS := recorded_game or stays_flat or nothing_leaks or every_delivered_world or \
 	under_a_budget_every_entity

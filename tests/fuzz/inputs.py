@@ -4,7 +4,7 @@ import zlib
 from functools import cache
 
 import tightwire as tw
-from tests.random_schemas import random_case
+from tests.helpers.random_schemas import random_case
 
 case_for = cache(random_case)
 

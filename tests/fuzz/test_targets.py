@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from tests.fuzz import TARGETS, load
-from tests.random_values import damage
+from tests.helpers.random_values import damage
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -10,7 +10,7 @@ from typing import Annotated
 import pytest
 
 import tightwire as tw
-from tests.random_schemas import random_case
+from tests.helpers.random_schemas import random_case
 from tightwire.inspect import check, lock
 
 HERE = Path(__file__).parent

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 import pytest
 
 import tightwire as tw
-from tests.random_schemas import random_case
+from tests.helpers.random_schemas import random_case
 from tightwire.inspect import layout
 
 Three = Annotated[int, tw.Range(0, 7)]

@@ -10,7 +10,7 @@ from typing import Annotated, Final, NamedTuple, NewType
 import pytest
 
 import tightwire as tw
-from tests.arena import round_trip
+from tests.helpers.arena import round_trip
 
 Health = Annotated[int, tw.Range(0, 100)]
 

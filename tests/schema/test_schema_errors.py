@@ -6,7 +6,7 @@ import pytest
 from annotated_types import Gt, Lt, MaxLen, MinLen
 
 import tightwire as tw
-from tests.arena import Login, Move, Player, Stance, UseSpell
+from tests.helpers.arena import Login, Move, Player, Stance, UseSpell
 
 
 class Nothing(tw.Message):

@@ -10,8 +10,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from benchmarks import node
-from tests.chromium import open_tab, wait_for
 from tests.codegen.typescript.samples import CHECKS, GAME
+from tests.helpers.chromium import open_tab, wait_for
 from tightwire._codegen import texts
 
 pytestmark = pytest.mark.usefixtures("toolchain")

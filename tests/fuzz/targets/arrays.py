@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 import tightwire as tw
-from tests.arrays import test_arrays_match_lists as lists
+from tests.ext.arrays import test_arrays_match_lists as lists
 from tests.fuzz.inputs import Input
 from tightwire._core import _use_avx2
 

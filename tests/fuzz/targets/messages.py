@@ -7,8 +7,8 @@ from pathlib import Path
 import tightwire as tw
 from conformance import cases
 from tests import reference
+from tests.ext.test_against_reference import assert_same_decoding, event_decoders, root_decoders
 from tests.fuzz.inputs import Input, attempt, case_for, one_in, refused
-from tests.test_against_reference import assert_same_decoding, event_decoders, root_decoders
 
 VECTORS = [
     vector

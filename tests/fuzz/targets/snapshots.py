@@ -6,9 +6,9 @@ The worlds that it accepts then go through a sender, which must deliver them exa
 from functools import cache
 
 import tightwire as tw
+from tests.ext.snapshot import game
+from tests.ext.snapshot.reference_receiver import ReferenceReceiver, Refused
 from tests.fuzz.inputs import Input, attempt, case_for, one_in, piece, refused
-from tests.snapshots import game
-from tests.snapshots.reference_receiver import ReferenceReceiver, Refused
 
 LIMITS = {"max_entities": 40, "max_blob_bytes": 2000}
 FIRST_SCHEMA, SCHEMAS = 512, 128

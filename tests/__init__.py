@@ -1,0 +1,1 @@
+"""A package, so that this folder stays off sys.path: `json` and `inspect` are in it."""

@@ -1,0 +1,118 @@
+"""The compiled codec and the plain one agree, on random schemas.
+
+Set TIGHTWIRE_EXAMPLES to try more schemas than the usual few.
+"""
+
+import ast
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from hypothesis import given, note, settings
+from hypothesis import strategies as st
+
+import tightwire as tw
+from tests import reference
+from tests.helpers.random_schemas import random_case
+
+EXAMPLES = int(os.environ.get("TIGHTWIRE_EXAMPLES", "60"))
+# An error shortens a long dict key in its path.
+LONGEST_WHOLE_PART = 24
+
+cached_case = lru_cache(200)(random_case)
+
+
+def on_random_schemas(check):
+    @settings(max_examples=EXAMPLES, derandomize=True, database=None, deadline=None)
+    @given(seed=st.integers(0, 2 * EXAMPLES))
+    def test(seed):
+        case = cached_case(seed)
+        note(case.source)
+        check(case)
+
+    return test
+
+
+def assert_same_decoding(data, compiled, plain):
+    """By repr, which tells -0.0 from 0.0 and True from 1, and finds NaN equal to itself."""
+    try:
+        expected = plain(data)
+    except reference.Refused as refusal:
+        expected = refusal
+    try:
+        value = compiled(data)
+    except tw.DecodeError as error:
+        context = f"{data.hex()}: {error}, against {expected!r}"
+        assert isinstance(expected, reference.Refused), context
+        assert isinstance(error, tw.TruncatedError) == expected.truncated, context
+        if all(len(part) <= LONGEST_WHOLE_PART for part in expected.path):
+            assert error.path == "".join(expected.path), context
+        assert 0 <= error.bit_offset <= 8 * len(data), context
+    else:
+        assert repr(value) == repr(expected), data.hex()
+
+
+def root_decoders(case):
+    return (
+        lambda data: tw.decode(data, case.module.ROOT, version=case.version),
+        lambda data: reference.decode(data, case.shape, case.context),
+    )
+
+
+def event_decoders(case):
+    def plain(data):
+        events = reference.decode_events(data, case.events, case.context)
+        return [tw.Unknown(*e) if type(e) is reference.UnknownEvent else e for e in events]
+
+    return case.module.PROTOCOL.decode, plain
+
+
+@on_random_schemas
+def test_messages_have_the_same_bytes_and_damage_has_the_same_effect(case):
+    for value in case.values(3):
+        data = reference.encode(value, case.shape, case.context)
+        assert tw.encode(value, version=case.version).hex() == data.hex(), value
+        tw.decode(data, case.module.ROOT, version=case.version)
+        for each in [data, *case.damaged(data, 8)]:
+            assert_same_decoding(each, *root_decoders(case))
+
+
+@on_random_schemas
+def test_events_have_the_same_bytes_and_damage_has_the_same_effect(case):
+    for events in case.packets(3):
+        data = reference.encode_events(events, case.events, case.context)
+        assert case.module.PROTOCOL.encode(*events).hex() == data.hex(), events
+        assert len(case.module.PROTOCOL.decode(data)) == len(events)
+        for each in [data, *case.damaged(data, 8)]:
+            assert_same_decoding(each, *event_decoders(case))
+
+
+@on_random_schemas
+def test_the_same_values_are_refused(case):
+    for value in case.stray_values(8):
+        try:
+            expected = reference.encode(value, case.shape, case.context).hex()
+        except reference.Refused:
+            expected = None
+        try:
+            assert tw.encode(value, version=case.version).hex() == expected, value
+        except tw.EncodeError as error:
+            assert expected is None, f"{error}: {value}"
+
+
+def test_a_seed_always_gives_the_same_case():
+    first, second = random_case(7), random_case(7)
+    assert first.source == second.source
+    assert repr(first.values(3)) == repr(second.values(3))
+
+
+def test_the_reference_imports_nothing_from_the_package():
+    imported = set()
+    for path in Path(reference.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module)
+    assert "math" in imported
+    assert not [name for name in imported if name.startswith("tightwire")]
