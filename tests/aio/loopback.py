@@ -25,6 +25,7 @@ class Shout(tw.Message, id=2, since=2):
 protocol = tw.Protocol(Say, Shout)
 BOTH = {"to_server": protocol, "to_client": protocol}
 HELLO = bytes(tw.Hello(protocol, protocol))
+LARGE = Say(0, bytes(100_000))
 
 
 def in_loop(test):

@@ -11,6 +11,7 @@ import tightwire as tw
 from tests.aio.loopback import (
     HELLO,
     HOST,
+    LARGE,
     Say,
     connect,
     echo,
@@ -25,8 +26,6 @@ from tests.aio.loopback import (
     until,
 )
 from tightwire import aio
-
-LARGE = Say(0, bytes(100_000))
 
 
 async def numbers(connection):

@@ -10,7 +10,6 @@ import tracemalloc
 from typing import Annotated
 
 import pytest
-import trustme
 
 import tightwire as tw
 from tests.aio.loopback import (
@@ -61,10 +60,8 @@ async def test_what_a_handler_sends_last_still_arrives(sides):
 
 
 @in_loop
-async def test_a_certificate_that_is_not_trusted_is_refused():
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    trustme.CA().issue_cert(HOST).configure_cert(context)
-    async with await serve(ssl=context) as server:
+async def test_a_certificate_that_is_not_trusted_is_refused(contexts):
+    async with await serve(ssl=contexts[0]) as server:
         with pytest.raises(ssl.SSLCertVerificationError):
             await connect(server, ssl=ssl.create_default_context())
 

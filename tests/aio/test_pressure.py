@@ -10,6 +10,7 @@ import pytest
 from tests.aio.loopback import (
     BOTH,
     HELLO,
+    LARGE,
     Say,
     connect,
     echo,
@@ -24,8 +25,6 @@ from tests.aio.loopback import (
 )
 from tightwire import aio
 from tightwire.aio import _sockets
-
-LARGE = Say(0, bytes(100_000))
 
 
 @pytest.mark.parametrize("direction", [1, -1], ids=["down", "up"])
