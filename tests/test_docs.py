@@ -81,7 +81,7 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_the_readme_lists_every_page():
     listed = re.findall(r"\| \[[^]]+\]\((docs/\S+\.md)\) \|", read("README.md"))
-    assert sorted(ROOT / page for page in listed) == PAGES[1:]
+    assert sorted(ROOT / page for page in listed) == sorted(ROOT.glob("docs/*.md"))
 
 
 @pytest.mark.parametrize("module", PUBLIC_MODULES)
