@@ -216,13 +216,14 @@ def test_no_object_is_made_for_an_item():
     assert peak < len(data) + units.nbytes + 50_000
 
 
+@pytest.mark.skipif(not getattr(sys, "_is_gil_enabled", lambda: True)(), reason="needs the GIL")
 @pytest.mark.parametrize("direction", ["encode", "decode"])
 def test_other_threads_run_during_a_large_array(direction):
-    kind, numbers = array_of(Coord), np.zeros(1 << 21)
-    call, argument = getattr(tw, direction), numbers
+    kind, call = array_of(Coord), getattr(tw, direction)
+    small, large = np.zeros(1 << 14), np.zeros(1 << 21)
     if direction == "decode":
-        argument = tw.encode(numbers, kind)
-    call(argument, kind)
+        small, large = tw.encode(small, kind), tw.encode(large, kind)
+    call(large, kind)
     go, ran = threading.Event(), []
     other = threading.Thread(target=lambda: (go.wait(), ran.append(True)))
     interval = sys.getswitchinterval()
@@ -230,7 +231,9 @@ def test_other_threads_run_during_a_large_array(direction):
     try:
         other.start()
         go.set()
-        assert any((call(argument, kind), ran)[1] for _ in range(500))
+        # The control: a small array takes the same path, but keeps the GIL.
+        assert not any((call(small, kind), ran)[1] for _ in range(500))
+        assert any((call(large, kind), ran)[1] for _ in range(500))
     finally:
         sys.setswitchinterval(interval)
         other.join()
