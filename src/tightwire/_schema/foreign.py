@@ -11,9 +11,9 @@ from copy import copy
 from numbers import Real
 from typing import Annotated, Any
 
-from tightwire._errors import SchemaError
+from tightwire._declare.errors import SchemaError
+from tightwire._declare.markers import Marker, Range, whole_number
 from tightwire._frozen import Frozen
-from tightwire._markers import Marker, Range, whole_number
 
 
 class Bound(Frozen):

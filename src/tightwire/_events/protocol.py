@@ -1,0 +1,131 @@
+"""Protocols: the events that may travel in one direction."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from tightwire import _core
+from tightwire._declare.errors import DecodeError, EncodeError
+from tightwire._declare.format import NATIVE, Format
+from tightwire._declare.markers import chain, whole_number
+from tightwire._frozen import Value
+from tightwire._schema.events import resolve_events
+from tightwire._schema.resolve import checked_version
+
+
+class Unknown(Value):
+    """An event whose id a protocol with `size` does not know. It encodes back to `data`.
+
+    `id` is an int, or in an event tree the path up to the first level that is not known. `data` is
+    the whole event, with its size and id.
+    """
+
+    __module__ = "tightwire"
+    __match_args__ = ("id", "data")
+
+    id: int | tuple[int, ...]
+    data: bytes
+
+    def __init__(self, id: int | tuple[int, ...], data: bytes) -> None:
+        self._set(id=id, data=data)
+
+
+class Protocol(_core.ProtocolBase):
+    """A set of events, each written behind its id and ended on a byte boundary.
+
+    `ids` is the integer type of each level of an id. With `size`, an integer type of whole bytes,
+    each event starts with its count of bytes, and one with an unknown id decodes as `Unknown`.
+    `version=None` is the newest. Raises `SchemaError` for ids that are missing or that clash.
+
+        to_server = tw.Protocol(Login, Move, UseSpell)
+        assert to_server.decode(to_server.encode(UseSpell(42))) == [UseSpell(42)]
+    """
+
+    __module__ = "tightwire"
+
+    def __init__(
+        self,
+        *classes: type,
+        ids: object = chain,
+        size: object = None,
+        format: Format | None = NATIVE,
+        version: int | None = None,
+    ) -> None:
+        format = NATIVE if format is None else format
+        self._schema = resolve_events(classes, ids, size, format, version)
+        super().__init__(self._schema, Unknown)
+        self._classes, self._ids, self._size, self._format = classes, ids, size, format
+        self._other_versions: dict[int | None, Protocol] = {}
+
+    @property
+    def version(self) -> int | None:
+        """The version that the protocol reads and writes; None is the newest."""
+        return self._schema.version
+
+    def for_version(self, version: int | None, /) -> "Protocol":
+        """The same events and settings in another version. Each is compiled once.
+
+        connection.protocol = to_client.for_version(hello.agree(data))
+        """
+        if checked_version(version) == self.version:
+            return self
+        if version not in self._other_versions:
+            self._other_versions[version] = Protocol(
+                *self._classes, ids=self._ids, size=self._size, format=self._format, version=version
+            )
+        return self._other_versions[version]
+
+    def pack(self, events: Iterable[object], max_bytes: int = 1200) -> list[bytes]:
+        """Returns packets of at most `max_bytes` that hold the events in order, each event whole.
+
+        An event may also be given as its bytes from `encode`. Raises `EncodeError` for one that no
+        packet could hold.
+
+            for packet in to_client.pack(outbox):
+                sock.sendto(packet, address)
+        """
+        max_bytes = whole_number("max_bytes", max_bytes, 1)
+        if isinstance(events, bytes | bytearray | memoryview):
+            events = [events]
+        packets: list[list[bytes]] = []
+        room = 0
+        for event in events:
+            for data in self._pieces(event, max_bytes):
+                if len(data) > room:
+                    packets.append([])
+                    room = max_bytes
+                packets[-1].append(data)
+                room -= len(data)
+        return [b"".join(packet) for packet in packets]
+
+    def parser(self, max_bytes: int = 1 << 20) -> _core.Parser:
+        """Returns a new `Parser` for one byte stream, which refuses an event past `max_bytes`."""
+        return _core.Parser(self, max_bytes)
+
+    def _pieces(self, event: object, max_bytes: int) -> list[bytes]:
+        if not isinstance(event, bytes | bytearray | memoryview):
+            pairs = [(event, self.encode(event))]
+        elif len(data := bytes(event)) <= max_bytes:
+            return [data] if data else []
+        else:  # It may be several events, which could go in several packets.
+            try:
+                pairs = self._split(data)
+            except DecodeError as error:
+                reason = f"{len(data)} encoded bytes are above max_bytes={max_bytes}"
+                raise EncodeError(f"{reason}, and cannot be split into events: {error}") from None
+        for each, data in pairs:
+            if len(data) > max_bytes:
+                reason = f"the event takes {len(data)} bytes, above max_bytes={max_bytes}"
+                raise EncodeError(reason, type(each).__name__)
+        return [data for _, data in pairs]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        make = partial(
+            Protocol, ids=self._ids, size=self._size, format=self._format, version=self.version
+        )
+        return make, self._classes
+
+    def __repr__(self) -> str:
+        return f"Protocol({', '.join(cls.__name__ for cls in self._classes)})"
+
+
+Protocol.encode = _core.fast_encode_method(Protocol)  # type: ignore[method-assign]
