@@ -51,7 +51,7 @@ check-headers:
 	for compiler in gcc clang; do for internals in 0 1; do \
 		$$compiler -std=c11 -Wall -Wextra -Wpedantic -Wvla -Werror -Wno-unused-function \
 			-isystem "$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
-			-DTW_INTERNALS=$$internals -fsyntax-only -x c-header $(HEADERS) || exit; \
+			-Isrc/tightwire/_ext -DTW_INTERNALS=$$internals -fsyntax-only -x c-header $(HEADERS) || exit; \
 	done; done
 
 node-tools: node_modules/.package-lock.json

@@ -53,8 +53,17 @@ def run(bench: Bench) -> Iterator[Table]:
     )
     yield Table(["Ten times the items", "Encode", "Decode"], list(scaling(bench)))
 
+    yield Table(["Constructing and dropping", "Tightwire", "msgspec"], [construction(bench)])
+
     rows = [[name, duration(start_up(bench, source))] for name, source in START_UPS.items()]
     yield Table(["Start-up", "Time"], rows)
+
+
+def construction(bench: Bench) -> list[str]:
+    statement = "a, b, c, d, e, f, g, h = value\nkind(a, b, c, d, e, f, g, h)"
+    rows = bench.draw(world.sample_entity, 1000)
+    jobs = [Job(statement, {"kind": kind}, rows) for kind in (world.Entity, world.MsgspecEntity)]
+    return ["a flat message", *(duration(min(times)) for times in bench.race(jobs))]
 
 
 def start_up(bench: Bench, source: str) -> float:

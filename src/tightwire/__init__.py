@@ -1,6 +1,6 @@
 """Binary packets for networked games: the fewest bits, at compiled speed."""
 
-from typing import TYPE_CHECKING
+from annotated_types import MaxLen
 
 from tightwire import formats, package
 from tightwire._core import (
@@ -67,7 +67,6 @@ from tightwire._events.fingerprint import fingerprint
 from tightwire._events.hello import Hello
 from tightwire._events.protocol import Protocol, Unknown
 from tightwire._json import from_builtins, to_builtins
-from tightwire._max_len import package_getattr
 from tightwire._messages.message import Message, field
 
 # The build reads this without importing the package, so it must stay a literal.
@@ -140,9 +139,3 @@ __all__ = [
     "varint",
     "varuint",
 ]
-
-if TYPE_CHECKING:
-    from annotated_types import MaxLen
-else:
-    __getattr__ = package_getattr
-del TYPE_CHECKING, package_getattr

@@ -1,73 +1,71 @@
 # cython: language_level=3, binding=False, auto_pickle=False, cdivision=True, autotestdict=False
 # cython: annotation_typing=False, embedsignature=True, embedsignature.format=clinic
-# cython: freethreading_compatible=False
+# cython: freethreading_compatible=True
 """The compiled core: plans, the codecs that they are made of, the cursor and the message base."""
 
 import sys
 from enum import Enum
 from functools import lru_cache
 from numbers import Real
-from typing import Annotated
+from typing import Annotated, Any
 
-from tightwire._declare import encodings
-from tightwire._declare import markers
+from tightwire._declare import encodings, markers
 from tightwire._declare.errors import (
     DecodeError, EncodeError, Error, SchemaError, TruncatedError, show, show_number
 )
 from tightwire._declare.format import NATIVE, checked_format
-from tightwire._declare.protocol_markers import Rest
 from tightwire._declare.markers import whole_number
-from tightwire._schema import measure, nodes
-from tightwire._schema.declaration import MISSING, declaration_of
+from tightwire._declare.protocol_markers import Rest
+from tightwire._schema.declaration import MISSING as NO_DEFAULT, declaration_of
 from tightwire._schema.instances import field_names, record_builder
-from tightwire._schema.resolve import checked_version, resolve
+from tightwire._schema.resolve import checked_version
+from tightwire._wire import forms
+from tightwire._wire.lower import schema_for, unsigned
 
-# Bits in and out.
-include "_ext/headers.pxi"
-include "_ext/trail.pxi"
-include "_ext/writer.pxi"
-include "_ext/reader.pxi"
-include "_ext/number.pxi"
-include "_ext/length.pxi"
+# In a C variable, since a module's attribute would be looked up at each use.
+cdef object MISSING = NO_DEFAULT
 
-# A codec for each kind of schema node.
-include "_ext/codec.pxi"
-include "_ext/integers.pxi"
-include "_ext/members.pxi"
-include "_ext/steps.pxi"
-include "_ext/floats.pxi"
-include "_ext/strings.pxi"
-include "_ext/sequences.pxi"
-include "_ext/dicts.pxi"
-include "_ext/string_table.pxi"
-include "_ext/dynamic.pxi"
-include "_ext/records.pxi"
-include "_ext/index.pxi"
-include "_ext/alternatives.pxi"
-include "_ext/framing.pxi"
-include "_ext/callbacks.pxi"
+# A folder uses only those before it, which tests/ext/test_layers.py checks.
+include "_ext/bits/declarations.pxi"
+include "_ext/cpython/declarations.pxi"
+include "_ext/kernels/declarations.pxi"
+include "_ext/fast/declarations.pxi"
+include "_ext/io/trail.pxi"
+include "_ext/io/writer.pxi"
+include "_ext/io/reader.pxi"
+include "_ext/io/storage.pxi"
+include "_ext/messages/message.pxi"
+include "_ext/codecs/length.pxi"
+include "_ext/codecs/codec.pxi"
+include "_ext/codecs/integers.pxi"
+include "_ext/codecs/members.pxi"
+include "_ext/codecs/steps.pxi"
+include "_ext/codecs/floats.pxi"
+include "_ext/codecs/strings.pxi"
+include "_ext/codecs/sequences.pxi"
+include "_ext/codecs/dicts.pxi"
+include "_ext/codecs/string_table.pxi"
+include "_ext/codecs/dynamic.pxi"
+include "_ext/codecs/records.pxi"
+include "_ext/codecs/variants.pxi"
+include "_ext/codecs/alternatives.pxi"
+include "_ext/codecs/framing.pxi"
+include "_ext/codecs/hooks.pxi"
 include "_ext/arrays/codec.pxi"
-include "_ext/compiler.pxi"
-
-# What Python sees.
-include "_ext/plans.pxi"
-include "_ext/message.pxi"
-include "_ext/functions.pxi"
-include "_ext/cursor.pxi"
-include "_ext/packet.pxi"
-include "_ext/events.pxi"
-include "_ext/packages.pxi"
-include "_ext/parser.pxi"
-
-# Snapshots.
+include "_ext/api/plans.pxi"
+include "_ext/api/functions.pxi"
+include "_ext/api/cursor.pxi"
+include "_ext/api/packet.pxi"
+include "_ext/api/custom.pxi"
+include "_ext/api/events.pxi"
+include "_ext/api/packages.pxi"
+include "_ext/api/parser.pxi"
 include "_ext/snapshot/declarations.pxi"
 include "_ext/snapshot/rows.pxi"
 include "_ext/snapshot/world.pxi"
 include "_ext/snapshot/budget.pxi"
 include "_ext/snapshot/sender.pxi"
 include "_ext/snapshot/receiver.pxi"
-
-# Traces, for inspection.
 include "_ext/trace/recorder.pxi"
 include "_ext/trace/codecs.pxi"
 include "_ext/trace/tracer.pxi"

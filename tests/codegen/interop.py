@@ -41,7 +41,7 @@ from tests.golden import test_conformance
 from tests.helpers.random_schemas import random_case
 from tests.helpers.random_values import damage
 from tightwire._codegen import discover, model, texts
-from tightwire._schema.resolve import resolve
+from tightwire._wire.lower import schema_for
 
 SCHEMAS = max(200, int(os.environ.get("TIGHTWIRE_EXAMPLES", "0")))
 # Only Python can spell a key that is a message or a flag, or has an enum or a float in a tuple.
@@ -107,7 +107,7 @@ class Export:
             self.verb, self.model = "events", model.Protocol(name, "", declared._schema)
             self.encode, self.decode = lambda events: declared.encode(*events), declared.decode
         else:
-            schema = resolve(declared, version=version)
+            schema = schema_for(declared, version=version)
             self.verb, self.model = "message", model.Codec(name, "", schema)
             self.encode = lambda value: tw.encode(value, declared, version=version)
             self.decode = lambda data: tw.decode(data, declared, version=version)

@@ -3,7 +3,7 @@ import pytest
 import tightwire as tw
 from tightwire._codegen import names, texts
 from tightwire._codegen.model import Default, Instance
-from tightwire._codegen.shapes import Shapes
+from tightwire._codegen.walk.shapes import shape_of
 
 GAME = '''
     class Stance(enum.Enum):
@@ -85,7 +85,10 @@ def test_a_module_with_nothing_in_it_is_refused(declare):
         ("float = 1", Default(1.0)),
         ("tw.u8 | None = None", Default(None)),
         ("dict[str, list[bool]] = {'a': [True]}", Default([("a", [True])])),
-        ("list[tw.u8] = tw.field(default_factory=lambda: [0] * 2)", Default([0, 0])),
+        ("list[tw.u8] = [0] * 2", Default([0, 0])),
+        ("list[tw.u8] = tw.field(default_factory=list)", Default([])),
+        ("Annotated[set, tw.Via(list[str], sorted, set)] = {'b', 'a'}", Default(["a", "b"])),
+        ("Annotated[set, tw.Via(list[str], list, set)] = {'b', 'a'}", None),
         ("tuple[str, bytes] = ('a', b'b')", Default(Instance(tuple, ("a", b"b")))),
         ("Annotated[Literal[7], tw.u8] = tw.field(init=False)", Default(7)),
         ("Annotated[complex, tw.Via(float, abs, complex)] = 3 + 4j", Default(5.0)),
@@ -103,13 +106,7 @@ def test_only_constant_defaults_of_the_right_type_carry_over(declare, field, exp
 
 
 FACTORIES = """
-    import collections, functools
-    ORIGIN, CLOCKS = (1, 2), (time.time,)
-    def now(clock=time.time): return int(clock())
-    def imported():
-        import time as inner
-        return int(inner.time())
-    def two(): return 2
+    def now(): return int(time.time())
     class Stamp(tw.Message):
         at: int = tw.field(default_factory=now)
     class Outer(tw.Message):
@@ -120,16 +117,15 @@ FACTORIES = """
     class Spot(tw.Message):
         x: int = 0
         tags: list[str] = ["a"]
-        @classmethod
-        def unit(cls): return cls(1)
-        @classmethod
-        def current(cls): return cls(now())
+    @dataclasses.dataclass(init=False)
+    class Built:
+        at: int = 0
+        def __init__(self): self.at = now()
     @dataclasses.dataclass
     class Bag:
         items: list[int] = dataclasses.field(default_factory=list)
     class Pair(NamedTuple):
         a: int = 1
-    Team = enum.Enum("Team", "RED BLUE")
 """
 
 
@@ -139,28 +135,17 @@ FACTORIES = """
         ("Stamp", "Stamp", False),
         ("Outer", "Outer", False),
         ("Late", "Late", False),
-        ("Stamp", "functools.partial(Stamp)", False),
-        ("list[Stamp]", "lambda: [Stamp()]", False),
-        ("Spot", "lambda: Spot.current()", False),
+        ("Built", "Built", False),
         ("int", "now", False),
-        ("int", "imported", False),
-        ("int", "lambda: int(CLOCKS[0]())", False),
-        ("list[int]", "lambda: [int(time.time()) for _ in range(2)]", False),
-        ("list[str]", "lambda: list({'a', 'b', 'c'})", False),
-        ("list[str]", "lambda: [each for each in {'a', 'b', 'c'}]", False),
         ("list[str]", "lambda: list(set('abc'))", False),
+        ("list[int]", "lambda: [1]", False),
         ("Spot", "Spot", True),
-        ("Spot", "Spot.unit", True),
-        ("list[Spot]", "lambda: [Spot(x) for x in ORIGIN] * two()", True),
         ("Bag", "Bag", True),
         ("Pair", "Pair", True),
-        ("list[Team]", "lambda: [Team.RED, *Team]", True),
-        ("dict[str, int]", "collections.Counter", True),
+        ("dict[str, int]", "dict", True),
     ],
 )
-def test_a_factory_that_may_differ_between_runs_leaves_no_default(
-    declare, annotation, factory, kept
-):
+def test_a_factory_that_runs_the_users_code_leaves_no_default(declare, annotation, factory, kept):
     field = f"x: {annotation} = tw.field(default_factory={factory})"
     records = declare(f"{FACTORIES}\n    class M(tw.Message):\n        {field}").records
     [record] = [each for each in records.values() if each.name == "M"]
@@ -230,22 +215,21 @@ def test_a_hello_may_not_offer_other_bytes_than_its_protocols_have(declare):
 def test_a_receiver_is_described_with_its_limits_and_held_to_the_hello(declare):
     source = VERSIONED + "    world = tw.SnapshotReceiver(Join, version=2, max_entities=9)\n"
     [world] = declare(source).receivers
-    assert (world.max_entities, world.schema.node.fields[0].on_wire) == (9, False)
+    assert (world.max_entities, world.schema.form.fields[0].on_wire) == (9, False)
     with pytest.raises(tw.SchemaError, match="its SnapshotReceiver needs version=3 too"):
         declare(source + "    hello = tw.Hello(to_server, Join)")
 
 
-def test_nodes_are_merged_only_where_their_bytes_agree(declare):
+def test_records_are_merged_only_where_their_bytes_agree(declare):
     module = declare("""
         class Tree(tw.Message, id=1):
             heavy: bool
             children: "list[Tree]"
         native, java = tw.Protocol(Tree), tw.Protocol(Tree, format=tw.formats.JAVA)
     """)
-    shapes = Shapes()
-    alone = shapes.first(module.codecs[0].schema.node)
-    native, java = (shapes.first(each.events.events[0].schema.node) for each in module.protocols)
-    assert (native is alone, java is alone) == (True, False)
+    alone = shape_of(module.codecs[0].schema.form)
+    native, java = (shape_of(each.events.events[0].schema.form) for each in module.protocols)
+    assert (native == alone, java == alone) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,8 @@ def test_an_error_survives_pickling():
     assert (error.path, error.bit_offset) == ("Player.yaw", 17)
 
 
-def test_a_traceback_ends_in_the_callers_own_code():
+def test_a_traceback_names_the_lines_that_failed():
     with pytest.raises(tw.EncodeError) as caught:
         tw.encode([[256]], list[list[tw.u8]])
-    assert [entry.path.name for entry in caught.traceback] == ["test_errors.py"]
+    files = [entry.path.name for entry in caught.traceback]
+    assert (files[0], files[-2:]) == ("test_errors.py", ["integers.pxi", "writer.pxi"])

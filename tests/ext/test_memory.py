@@ -6,7 +6,7 @@ import sys
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 from typing import Annotated, Any
 
 import numpy as np
@@ -177,10 +177,12 @@ def no_collector():
 def test_any_failed_allocation_gives_memory_error_or_the_right_result_and_no_leak(name):
     call, expected = CALLS[name], CALLS[name]()
     assert fail_each_allocation(call, expected) > 0
-    held, before = references(), blocks()
-    for _ in range(4):
+    held, counts = references(), [0] * 5
+    for at in range(5):
         fail_each_allocation(call, expected)
-    assert blocks() - before < 4
+        counts[at] = blocks()
+    # A leak grows with every pass. The cache of the tracebacks' frames grows with few.
+    assert sum(after > before for before, after in pairwise(counts)) <= 2
     assert references() == held
     assert call() == expected
 

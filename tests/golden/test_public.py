@@ -57,7 +57,9 @@ def describe(name, value):
     elif isinstance(value, type) and value.__module__.startswith("tightwire"):
         if issubclass(value, BaseException):
             yield f"{name} is a {value.__base__.__name__}"
-        hidden = value in MADE_FOR_USERS or dataclasses.is_dataclass(value)
+        hidden = value in MADE_FOR_USERS or (
+            dataclasses.is_dataclass(value) and value.__module__ == "tightwire.inspect"
+        )
         yield name if hidden else name + constructor(value)
         yield from (f"{name}.{member}" for member in members(value))
     else:

@@ -8,7 +8,7 @@ from tightwire._cli import targets
 from tightwire._cli.command import Command, UsageError
 from tightwire._inspect.layout import MessageLayout, layout_of
 from tightwire._inspect.printing import counted
-from tightwire._schema.events import show_id
+from tightwire._wire.events import show_id
 
 # What crosses nearly any path on the internet in one datagram.
 _SAFE_BYTES = 1200

@@ -1,85 +1,112 @@
 """Turns a field's default into a constant that another language can spell."""
 
+import copy
 import operator
+from collections.abc import Callable
+from functools import partial
 from typing import Any, assert_never
 
 from tightwire import _core
-from tightwire._codegen.factories import is_constant
 from tightwire._codegen.model import Default, Instance
-from tightwire._schema import nodes as n
 from tightwire._schema.declaration import declaration_of
+from tightwire._schema.instances import hooks_of
+from tightwire._schema.nodes import Converted
+from tightwire._wire import forms as w
+
+_BUILT_IN = (list, dict, tuple, set, frozenset, bytes, bytearray, str, int, float, bool)
 
 
-def default_of(cls: type, field: n.Field) -> Default | None:
+def default_of(cls: type, field: w.Field) -> Default | None:
     """None if it has no default, one that may vary, or one that does not fit the field's type."""
     declaration = declaration_of(cls)
     assert declaration is not None
     # A magic number's implied default is added to the declaration after its first resolution.
     options = next(each.options for each in declaration.fields if each.name == field.name)
     make = options.make_default
-    if make is None or (options.factory and not is_constant(options.factory)):
+    if make is None or not _is_constant(options.factory):
         return None
     try:
-        first, second = lower(field.node, make()), lower(field.node, make())
+        first, second = _lower(field.form, make()), _lower(field.form, make())
     except Exception:  # It may run the user's functions, which can raise anything.
         return None
     return Default(first) if repr(first) == repr(second) else None
 
 
-def lower(node: n.Node, value: Any) -> Any:
-    """`value` in the form that `Default` describes. Raises if it is not of the node's type."""
-    match node:
-        case n.Int():
-            _require(node.lo <= operator.index(value) <= node.hi or node.clamp)
-            return max(node.lo, min(node.hi, int(value)))
-        case n.Bool():
-            _require(value in (False, True))
-            return bool(value)
-        case n.Float() | n.Stepped() | n.Angle():
-            _require(not isinstance(value, str | bytes))
-            return float(value)
-        case n.Rotation():
-            _require(len(value) == 4)
-            return [float(part) for part in value]
-        case n.Choice():
-            equal = [each for each in node.values if each == value]
-            same = [each for each in equal if type(each) is type(value)] or equal
-            return lower(node.number, value) if node.open and not same else same[0]
-        case n.Flags():
-            bits = value.value if isinstance(value, node.cls) else operator.index(value)
-            _require(bits & ~node.mask == 0)
-            return bits
-        case n.Text() | n.AlphabetText():
-            return str.__str__(value)
-        case n.Bytes():
-            return bytes(memoryview(value))
-        case n.Sequence():
+def _is_constant(factory: Callable[[], Any] | None) -> bool:
+    """Whether it runs none of the user's code, and so gives the same value on every run.
+
+    Calling it twice cannot show that: a clock in seconds changes only between runs.
+    """
+    is_plain = factory is None or (isinstance(factory, partial) and factory.func is copy.deepcopy)
+    if is_plain or factory in _BUILT_IN:
+        return True
+    declaration = declaration_of(factory)
+    if declaration is None or hooks_of(factory) or _has_written_constructor(factory):
+        return False
+    return all(_is_constant(field.options.factory) for field in declaration.fields)
+
+
+def _has_written_constructor(cls: Any) -> bool:
+    """Those that are made up for dataclasses and named tuples come from no file."""
+    codes = [getattr(method, "__code__", None) for method in (cls.__new__, cls.__init__)]
+    return any(code and code.co_filename != "<string>" for code in codes)
+
+
+def _lower(form: w.Form, value: Any) -> Any:
+    """`value` in the form that `Default` describes. Raises if it is not of the form's type."""
+    match form:
+        case w.Number():
+            return _number(form, value)
+        case w.Text():
+            return bytes(memoryview(value)) if form.kind == "bytes" else str.__str__(value)
+        case w.Sequence("dict"):
+            return [tuple(map(_lower, form.each, entry)) for entry in value.items()]
+        case w.Sequence():
             _require(not isinstance(value, str | bytes | set | frozenset))
-            return [lower(node.item, item) for item in value]
-        case n.Mapping():
-            return [(lower(node.key, key), lower(node.value, each)) for key, each in value.items()]
-        case n.Dynamic():
-            return _core.loads(_core.dumps(value))
-        case n.Record():
-            items = value if node.cls is tuple else [getattr(value, f.name) for f in node.fields]
-            pairs = zip(node.fields, items, strict=True)
-            return Instance(node.cls, tuple(lower(field.node, item) for field, item in pairs))
-        case n.Optional():
-            inner = None if value is None else lower(node.inner, value)
+            return [_lower(form.each[0], item) for item in value]
+        case w.Record():
+            items = value if form.cls is tuple else [getattr(value, f.name) for f in form.fields]
+            pairs = zip(form.fields, items, strict=True)
+            return Instance(form.cls, tuple(_lower(field.form, item) for field, item in pairs))
+        case w.Optional():
+            inner = None if value is None else _lower(form.inner, value)
             _require(value is None or inner is not None)  # A Via can make None of a value.
             return inner
-        case n.Union():
-            return lower(next(v.node for v in node.variants if v.cls is type(value)), value)
-        case n.Ref():
-            return lower(node.target, value)
-        case n.Converted():
-            return lower(node.inner, node.to_wire(value))
-        case n.Checked() | n.Sized() | n.Aligned() | n.Reordered():
-            return lower(node.inner, value)
-        case n.Checksum() | n.Custom():
-            raise TypeError("it has no form in another language")
+        case w.Union():
+            return _lower(next(f for _, cls, f in form.variants if cls is type(value)), value)
+        case w.Hook("any"):
+            return _core.loads(_core.dumps(value))
+        case w.Hook():
+            assert isinstance(form.node, Converted)
+            # The order of a set changes between runs.
+            is_unordered = isinstance(value, set | frozenset) and len(value) > 1
+            _require(not is_unordered or form.node.to_wire is sorted)
+            return _lower(w.children(form)[0], form.node.to_wire(value))
+        case w.Frame() | w.Reference():
+            return _lower(w.children(form)[0], value)
         case _:
-            assert_never(node)
+            assert_never(form)
+
+
+def _number(form: w.Number, value: Any) -> Any:
+    if form.kind == "bool":
+        _require(value in (False, True))
+        return bool(value)
+    if form.kind == "flags":
+        bits = value.value if isinstance(value, form.cls) else operator.index(value)
+        _require(bits & ~form.mask == 0)
+        return bits
+    if equal := [each for each in form.members.values() if each == value]:
+        return next((each for each in equal if type(each) is type(value)), equal[0])
+    if form.kind == "integer" or form.open:
+        lo, hi = form.storage.lo, form.storage.hi
+        _require(lo <= operator.index(value) <= hi or form.clamp)
+        return max(lo, min(hi, int(value)))
+    _require(form.kind != "enum" and not isinstance(value, str | bytes))
+    if len(form.pieces) == 1:
+        return float(value)
+    _require(len(value) == len(form.pieces))
+    return [float(part) for part in value]
 
 
 def _require(fits: bool) -> None:

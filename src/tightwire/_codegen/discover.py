@@ -15,12 +15,11 @@ from tightwire._events.fingerprint import fingerprint
 from tightwire._events.hello import Hello
 from tightwire._events.protocol import Protocol
 from tightwire._messages.message import Message
-from tightwire._schema import measure
-from tightwire._schema import nodes as n
 from tightwire._schema.annotation import is_union
 from tightwire._schema.declaration import declaration_of, is_template
 from tightwire._schema.integers import has_int_values
-from tightwire._schema.resolve import resolve
+from tightwire._wire import forms as w
+from tightwire._wire.lower import schema_for
 
 
 def describe(module: ModuleType, name: str | None = None) -> model.Module:
@@ -74,12 +73,14 @@ def _export(name: str, value: Any, doc: str) -> model.Export | None:
         return model.Hello(name, doc, value._own.newest, hashed, oldest)
     if isinstance(value, SnapshotReceiver):
         entity, version, *limits = value._arguments()
-        return model.Receiver(name, doc, resolve(entity, version=version), *limits)
+        return model.Receiver(name, doc, schema_for(entity, version=version), *limits)
     if _is_message(value):
-        return model.Codec(name, doc, resolve(value), value if name == class_name(value) else None)
+        return model.Codec(
+            name, doc, schema_for(value), value if name == class_name(value) else None
+        )
     aliased = getattr(value, "__value__", None) if _is_type_statement(value) else value
     if is_union(aliased) and all(_is_message(each) and _id_of(each) for each in get_args(aliased)):
-        return model.Codec(name, doc, resolve(value))
+        return model.Codec(name, doc, schema_for(value))
     return None
 
 
@@ -113,7 +114,7 @@ def _id_of(cls: type) -> tuple[int, ...] | None:
     return declaration.id if declaration else None
 
 
-def _schemas(export: model.Export) -> Iterator[n.Schema]:
+def _schemas(export: model.Export) -> Iterator[w.Schema]:
     if isinstance(export, model.Protocol):
         yield from (event.schema for event in export.events.events)
     elif not isinstance(export, model.Hello):
@@ -124,47 +125,40 @@ class _Classes:
     def __init__(self) -> None:
         self.enums: dict[type, model.EnumType] = {}
         self.records: dict[type, model.RecordType] = {}
-        self._newest: dict[type, n.Record] = {}
-        self._started: set[type] = set()
+        self._newest: dict[type, w.Record] = {}
         self._docstrings = Docstrings()
 
-    def visit(self, schema: n.Schema) -> None:
+    def visit(self, schema: w.Schema) -> None:
         require_portable(schema)
-        for node in measure.walk(schema.node):
-            if isinstance(node, n.Choice | n.Flags) and node.cls and node.cls not in self.enums:
-                self.enums[node.cls] = self._enum(node.cls)
-            if isinstance(node, n.Record) and node.kind != "tuple":
-                self._add_record(node.cls)
-                self._require_missing_defaults(node)
+        for form in w.walk(schema.form):
+            if isinstance(form, w.Number) and form.cls and form.cls not in self.enums:
+                self.enums[form.cls] = self._enum(form.cls)
+            if isinstance(form, w.Record) and w.is_class(form):
+                self._add_record(form.cls)
+                self._require_missing_defaults(form)
 
-    def _newest_record(self, cls: type) -> n.Record:
+    def _add_record(self, cls: type) -> None:
+        if cls in self._newest:
+            return
         if is_template(cls):
             advice = f"use a subclass that gives its types, as in class Named({cls.__name__}[str])"
             raise SchemaError(f"a generic class cannot be generated: {advice}", cls.__name__)
-        if cls not in self._newest:
-            record = resolve(cls).node
-            assert isinstance(record, n.Record)
-            self._newest[cls] = record
-        return self._newest[cls]
-
-    def _add_record(self, cls: type) -> None:
-        if cls in self._started:
-            return
-        self._started.add(cls)
-        record = self._newest_record(cls)
+        schema = schema_for(cls)
+        assert isinstance(schema.form, w.Record)
+        record = self._newest[cls] = schema.form
         # An older version leaves out fields, whose types are needed all the same.
-        self.visit(n.Schema(cls.__name__, record, False, True))
+        self.visit(schema)
         docs = self._docstrings.of_class(cls)
         members = tuple(
-            model.Member(field.name, field.node, docs.get(field.name, ""), default_of(cls, field))
+            model.Member(field.name, field.form, docs.get(field.name, ""), default_of(cls, field))
             for field in record.fields
         )
         self.records[cls] = model.RecordType(
             cls, class_name(cls), own_docstring(cls), members, _id_of(cls) is not None
         )
 
-    def _require_missing_defaults(self, record: n.Record) -> None:
-        newest = self._newest_record(record.cls)
+    def _require_missing_defaults(self, record: w.Record) -> None:
+        newest = self._newest[record.cls]
         for field, full in zip(record.fields, newest.fields, strict=True):
             if not field.on_wire and default_of(record.cls, full) is None:
                 raise SchemaError(

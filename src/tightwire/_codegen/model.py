@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from tightwire._schema import nodes as n
+from tightwire._wire import forms as w
+from tightwire._wire.columns import Layout, layout_of
+from tightwire._wire.events import Events
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,11 @@ class Instance:
 
 @dataclass(frozen=True)
 class Default:
-    """A value as its node has it on the wire, with every `Via` applied.
+    """A value as its form has it on the wire, with every `Via` applied.
 
-    It is None, a bool, int, float, str or bytes, a member of `Choice.values`, an int for flags, a
-    list for a sequence or a rotation, a list of pairs for a mapping, or an `Instance`. For
-    `Dynamic` it is the Python value.
+    It is None, a bool, int, float, str or bytes, one of `Number.members`, an int for flags, a list
+    for a sequence or a number of several parts, a list of pairs for a dict, or an `Instance`. For
+    `Any` it is the Python value.
     """
 
     value: Any
@@ -33,14 +36,14 @@ class Default:
 class Member:
     name: str
     # At the newest version, so it gives the type even where the field is not on the wire.
-    node: n.Node
+    form: w.Form
     doc: str
     default: Default | None
 
 
 @dataclass(frozen=True)
 class RecordType:
-    """A message, dataclass or named tuple. `members` line up with each of its nodes' `fields`."""
+    """A message, dataclass or named tuple. `members` line up with each of its forms' `fields`."""
 
     cls: type
     name: str
@@ -73,7 +76,7 @@ class Codec:
 
     name: str
     doc: str
-    schema: n.Schema
+    schema: w.Schema
     # The record type that has this name; None if the name is an alias, such as that of a union.
     cls: type | None = None
 
@@ -84,7 +87,7 @@ class Protocol:
 
     name: str
     doc: str
-    events: n.Events
+    events: Events
 
 
 @dataclass(frozen=True)
@@ -96,9 +99,13 @@ class Receiver:
 
     name: str
     doc: str
-    schema: n.Schema
+    schema: w.Schema
     max_entities: int
     max_blob_bytes: int
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.schema)
 
 
 @dataclass(frozen=True)
@@ -121,7 +128,7 @@ Export = Codec | Protocol | Receiver | Hello
 
 @dataclass(frozen=True)
 class Module:
-    """No node in it runs Python code to check or store, and `texts` describes every encoding."""
+    """No form in it runs Python code to check or store, and `texts` describes every encoding."""
 
     # The last part of the module's name, or its file's stem.
     name: str
@@ -133,3 +140,17 @@ class Module:
     protocols: tuple[Protocol, ...]
     receivers: tuple[Receiver, ...]
     hellos: tuple[Hello, ...]
+
+    @cached_property
+    def roots(self) -> list[w.Form]:
+        """The forms that the exports encode and decode."""
+        schemas = [codec.schema for codec in self.codecs]
+        schemas += [event.schema for each in self.protocols for event in each.events.events]
+        schemas += [receiver.layout.packed for receiver in self.receivers]
+        return [schema.form for schema in schemas]
+
+    @cached_property
+    def forms(self) -> list[w.Form]:
+        """All that the exports and the classes' fields are made of."""
+        fields = [member.form for record in self.records.values() for member in record.members]
+        return list(dict.fromkeys(form for root in fields + self.roots for form in w.walk(root)))

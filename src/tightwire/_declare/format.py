@@ -1,14 +1,17 @@
 """The settings that hold for a whole packet."""
 
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, get_args
 
 from tightwire._declare.encodings import canonical_encoding
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.markers import Bits, one_of
-from tightwire._frozen import Value
+
+Quirk = Literal["", "low word first", "sign on top", "plain text"]
 
 
-class Format(Value):
+@dataclass(frozen=True)
+class Format:
     """Bit order, byte order, and how bools, lengths and text are written.
 
     `length` is the integer type of every length; None means the fewest bits that `MaxLen` allows,
@@ -20,41 +23,25 @@ class Format(Value):
         assert tw.encode("hi", str, format=network) == b"\\x00\\x02hi"
     """
 
-    bit_order: Literal["lsb", "msb"]
-    byte_order: Literal["little", "big"]
-    bool_bits: int
-    length: object
-    encoding: str
-    strict: bool
-    # Quirks of single presets.
-    _low_word_first = False
-    _sign_on_top = False
-    _plain_text = False
+    bit_order: Literal["lsb", "msb"] = "lsb"
+    byte_order: Literal["little", "big"] = "little"
+    bool_bits: int = 1
+    length: object = None
+    encoding: str = "utf-8"
+    strict: bool = True
+    # That of a single preset.
+    _quirk: Quirk = field(default="", init=False, repr=False)
 
-    def __init__(
-        self,
-        bit_order: Literal["lsb", "msb"] = "lsb",
-        byte_order: Literal["little", "big"] = "little",
-        bool_bits: int = 1,
-        length: object = None,
-        encoding: str = "utf-8",
-        strict: bool = True,
-    ) -> None:
-        one_of("bit_order", bit_order, "lsb", "msb")
-        one_of("byte_order", byte_order, "little", "big")
-        one_of("bool_bits", bool_bits, 1, 8)
-        underlying = getattr(length, "__value__", length)
-        if not (
-            length is None or isinstance(length, Bits) or int in (length, *get_args(underlying))
-        ):
+    def __post_init__(self) -> None:
+        one_of("bit_order", self.bit_order, "lsb", "msb")
+        one_of("byte_order", self.byte_order, "little", "big")
+        one_of("bool_bits", self.bool_bits, 1, 8)
+        length, parts = self.length, get_args(getattr(self.length, "__value__", self.length))
+        if not (length is None or isinstance(length, Bits) or int in (length, *parts)):
             raise SchemaError(f"length must be an integer type such as tw.u16, not {length!r}")
-        self._set(
-            bit_order=bit_order,
-            byte_order=byte_order,
-            bool_bits=int(bool_bits),
-            length=length,
-            encoding=canonical_encoding(encoding),
-            strict=bool(strict),
+        encoding = canonical_encoding(self.encoding)
+        vars(self).update(
+            bool_bits=int(self.bool_bits), encoding=encoding, strict=bool(self.strict)
         )
 
     def replace(self, **changes: Any) -> Self:
@@ -62,12 +49,10 @@ class Format(Value):
 
         big_endian_godot = tw.formats.GODOT.replace(byte_order="big")
         """
-        quirks = {name: value for name, value in vars(self).items() if name.startswith("_")}
-        settings = {name: value for name, value in vars(self).items() if name not in quirks}
-        return type(self)(**settings | changes)._with_quirks(**quirks)
+        return replace(self, **changes)._with_quirk(self._quirk)
 
-    def _with_quirks(self, **quirks: bool) -> Self:
-        self._set(**quirks)
+    def _with_quirk(self, quirk: Quirk) -> Self:
+        vars(self)["_quirk"] = quirk
         return self
 
 

@@ -2,15 +2,20 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal
 
+from annotated_types import Ge, Le
+
 from tightwire._declare.errors import SchemaError
-from tightwire._frozen import Value
 
 
-class Marker(Value):
+class Marker:
     """What tells our metadata from other libraries'."""
+
+    def _set(self, **checked: object) -> None:
+        vars(self).update(checked)
 
 
 def whole_number(name: str, value: object, lo: int = 0, hi: int = 2**63 - 1) -> int:
@@ -48,6 +53,7 @@ def _positive(name: str, value: object) -> float:
     return number
 
 
+@dataclass(frozen=True)
 class Range(Marker):
     """Allows `lo` to `hi`, both included. An int, or a float with a `step`, takes the fewest bits.
 
@@ -58,30 +64,25 @@ class Range(Marker):
 
     lo: float
     hi: float
-    step: float | None
-    clamp: bool
+    step: float | None = None
+    _: KW_ONLY
+    clamp: bool = False
 
     # With `__iter__`, this shows the limits to pydantic and Hypothesis.
     __is_annotated_types_grouped_metadata__ = True
 
-    def __init__(
-        self, lo: float, hi: float, step: float | None = None, *, clamp: bool = False
-    ) -> None:
-        self._set(
-            lo=_number("Range's lo", lo),
-            hi=_number("Range's hi", hi),
-            step=None if step is None else _positive("Range's step", step),
-            clamp=bool(clamp),
-        )
-        if lo > hi:
-            raise SchemaError(f"Range({lo}, {hi}) is empty: lo is above hi")
+    def __post_init__(self) -> None:
+        self._set(lo=_number("Range's lo", self.lo), hi=_number("Range's hi", self.hi))
+        step = None if self.step is None else _positive("Range's step", self.step)
+        self._set(step=step, clamp=bool(self.clamp))
+        if self.lo > self.hi:
+            raise SchemaError(f"Range({self.lo}, {self.hi}) is empty: lo is above hi")
 
     def __iter__(self) -> Iterator[object]:
-        from annotated_types import Ge, Le
-
         return iter((Ge(self.lo), Le(self.hi)))
 
 
+@dataclass(frozen=True)
 class Angle(Marker):
     """A float that wraps round: stored in whole steps, and decoded into `[0, turn)`.
 
@@ -89,12 +90,15 @@ class Angle(Marker):
     """
 
     step: float
-    turn: float
+    turn: float = 360
 
-    def __init__(self, step: float, turn: float = 360) -> None:
-        self._set(step=_positive("Angle's step", step), turn=_positive("Angle's turn", turn))
+    def __post_init__(self) -> None:
+        self._set(
+            step=_positive("Angle's step", self.step), turn=_positive("Angle's turn", self.turn)
+        )
 
 
+@dataclass(frozen=True)
 class Rotation(Marker):
     """A unit quaternion `(x, y, z, w)` in `2 + 3 * bits` bits.
 
@@ -103,11 +107,12 @@ class Rotation(Marker):
 
     bits: int
 
-    def __init__(self, bits: int) -> None:
+    def __post_init__(self) -> None:
         # With two bits, rounding alone can push three parts past unit length.
-        self._set(bits=whole_number("Rotation's bits", bits, 3, 32))
+        self._set(bits=whole_number("Rotation's bits", self.bits, 3, 32))
 
 
+@dataclass(frozen=True)
 class Bits(Marker):
     """Stores an integer in exactly `n` bits, in two's complement if `signed`.
 
@@ -115,12 +120,16 @@ class Bits(Marker):
     """
 
     n: int
-    signed: bool
+    signed: bool = False
 
-    def __init__(self, n: int, signed: bool = False) -> None:
-        self._set(n=whole_number("Bits' width", n, 1 if signed else 0, 64), signed=bool(signed))
+    def __post_init__(self) -> None:
+        self._set(
+            n=whole_number("Bits' width", self.n, 1 if self.signed else 0, 64),
+            signed=bool(self.signed),
+        )
 
 
+@dataclass(frozen=True)
 class Via(Marker):
     """Carries a class of your own as the field type `wire`. Other markers apply to `wire`.
 
@@ -133,13 +142,11 @@ class Via(Marker):
     to_wire: Callable[[Any], Any]
     from_wire: Callable[[Any], Any]
 
-    def __init__(
-        self, wire: object, to_wire: Callable[[Any], Any], from_wire: Callable[[Any], Any]
-    ) -> None:
-        require_callable("Via", to_wire, from_wire)
-        self._set(wire=wire, to_wire=to_wire, from_wire=from_wire)
+    def __post_init__(self) -> None:
+        require_callable("Via", self.to_wire, self.from_wire)
 
 
+@dataclass(frozen=True)
 class ArrayOf(Marker):
     """Makes a NumPy array a field, with the bytes and the checks of `list[item]`.
 
@@ -151,10 +158,8 @@ class ArrayOf(Marker):
 
     item: object
 
-    def __init__(self, item: object) -> None:
-        self._set(item=item)
 
-
+@dataclass(frozen=True)
 class Since(Marker):
     """Leaves a field off the wire in versions before `version`. The field needs a default.
 
@@ -163,8 +168,8 @@ class Since(Marker):
 
     version: int
 
-    def __init__(self, version: int) -> None:
-        self._set(version=whole_number("Since's version", version))
+    def __post_init__(self) -> None:
+        self._set(version=whole_number("Since's version", self.version))
 
 
 IntTypeName = Literal[
@@ -172,25 +177,21 @@ IntTypeName = Literal[
 ]
 
 
+@dataclass(frozen=True)
 class IntType(Marker):
     """The storage marker inside `tw.u8` and its kin."""
 
     name: IntTypeName
 
-    def __init__(self, name: IntTypeName) -> None:
-        self._set(name=name)
-
     def __repr__(self) -> str:
         return f"tw.{self.name}"
 
 
+@dataclass(frozen=True)
 class FloatType(Marker):
     """The storage marker inside `tw.f32` and its kin."""
 
     bits: Literal[16, 32, 64, 80]
-
-    def __init__(self, bits: Literal[16, 32, 64, 80]) -> None:
-        self._set(bits=bits)
 
     def __repr__(self) -> str:
         return f"tw.f{self.bits}"

@@ -1,8 +1,7 @@
 """Markers for describing a layout that someone else chose."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from tightwire._declare.encodings import canonical_encoding
@@ -12,6 +11,7 @@ from tightwire._declare.markers import Marker, one_of, require_callable, whole_n
 _UNSET: Any = object()
 
 
+@dataclass(frozen=True)
 class Prefix(Marker):
     """Writes the length as the integer type given; on a nested message, its count of bytes.
 
@@ -20,10 +20,8 @@ class Prefix(Marker):
 
     type: object
 
-    def __init__(self, type: object) -> None:
-        self._set(type=type)
 
-
+@dataclass(frozen=True)
 class Fixed(Marker):
     """Writes no length: there are exactly `n` items or bytes. Shorter text is padded with NUL.
 
@@ -32,10 +30,11 @@ class Fixed(Marker):
 
     n: int
 
-    def __init__(self, n: int) -> None:
-        self._set(n=whole_number("Fixed's length", n, 0, 2**48))
+    def __post_init__(self) -> None:
+        self._set(n=whole_number("Fixed's length", self.n, 0, 2**48))
 
 
+@dataclass(frozen=True)
 class Until(Marker):
     """Ends text or bytes with `byte`, which they may not hold.
 
@@ -44,10 +43,11 @@ class Until(Marker):
 
     byte: int
 
-    def __init__(self, byte: int) -> None:
-        self._set(byte=whole_number("Until's byte", byte, 0, 255))
+    def __post_init__(self) -> None:
+        self._set(byte=whole_number("Until's byte", self.byte, 0, 255))
 
 
+@dataclass(frozen=True)
 class Rest(Marker):
     """Runs to the end of the packet, sized event or prefixed message.
 
@@ -57,6 +57,7 @@ class Rest(Marker):
     """
 
 
+@dataclass(frozen=True)
 class Count(Marker):
     """Takes the length from an earlier field, which may be inside another: `"header.count"`.
 
@@ -65,10 +66,11 @@ class Count(Marker):
 
     field: str
 
-    def __init__(self, field: str) -> None:
-        self._set(field=_field_name("Count", field))
+    def __post_init__(self) -> None:
+        self._set(field=_field_name("Count", self.field))
 
 
+@dataclass(frozen=True, init=False)
 class When(Marker):
     """On `T | None`: present if an earlier field has any bit of `mask`, or is `equals`.
 
@@ -91,6 +93,7 @@ class When(Marker):
         )
 
 
+@dataclass(frozen=True)
 class Checksum(Marker):
     """An integer that is `function` of the message's bytes before it.
 
@@ -101,11 +104,11 @@ class Checksum(Marker):
 
     function: Callable[[bytes], int]
 
-    def __init__(self, function: Callable[[bytes], int]) -> None:
-        require_callable("Checksum", function)
-        self._set(function=function)
+    def __post_init__(self) -> None:
+        require_callable("Checksum", self.function)
 
 
+@dataclass(frozen=True)
 class Align(Marker):
     """Puts zero bits before this field, up to a byte boundary.
 
@@ -113,6 +116,7 @@ class Align(Marker):
     """
 
 
+@dataclass(frozen=True)
 class ByteOrder(Marker):
     """Sets the byte order for this field alone.
 
@@ -121,11 +125,11 @@ class ByteOrder(Marker):
 
     order: Literal["little", "big"]
 
-    def __init__(self, order: Literal["little", "big"]) -> None:
-        one_of("ByteOrder", order, "little", "big")
-        self._set(order=order)
+    def __post_init__(self) -> None:
+        one_of("ByteOrder", self.order, "little", "big")
 
 
+@dataclass(frozen=True)
 class Encoding(Marker):
     """Sets the text encoding for this field alone, and whether its length counts bytes or units.
 
@@ -133,13 +137,15 @@ class Encoding(Marker):
     """
 
     name: str
-    count: Literal["bytes", "units"]
+    _: KW_ONLY
+    count: Literal["bytes", "units"] = "bytes"
 
-    def __init__(self, name: str, *, count: Literal["bytes", "units"] = "bytes") -> None:
-        one_of("Encoding's count", count, "bytes", "units")
-        self._set(name=canonical_encoding(name), count=count)
+    def __post_init__(self) -> None:
+        one_of("Encoding's count", self.count, "bytes", "units")
+        self._set(name=canonical_encoding(self.name))
 
 
+@dataclass(frozen=True)
 class Alphabet(Marker):
     """Writes each character as its index in `chars`, in the fewest bits.
 
@@ -148,12 +154,18 @@ class Alphabet(Marker):
 
     chars: str
 
-    def __init__(self, chars: str) -> None:
-        if not isinstance(chars, str) or len(chars) < 2 or len(set(chars)) != len(chars):
-            raise SchemaError(f"Alphabet needs two or more characters, each once, not {chars!r}")
-        self._set(chars=chars)
+    def __post_init__(self) -> None:
+        if (
+            not isinstance(self.chars, str)
+            or len(self.chars) < 2
+            or len(set(self.chars)) != len(self.chars)
+        ):
+            raise SchemaError(
+                f"Alphabet needs two or more characters, each once, not {self.chars!r}"
+            )
 
 
+@dataclass(frozen=True)
 class Custom(Marker):
     """Hands the field to `write(packet, value)` and `read(packet)`. Each must move a bit or more.
 
@@ -163,9 +175,8 @@ class Custom(Marker):
     write: Callable[[Any, Any], object]
     read: Callable[[Any], Any]
 
-    def __init__(self, write: Callable[[Any, Any], object], read: Callable[[Any], Any]) -> None:
-        require_callable("Custom", write, read)
-        self._set(write=write, read=read)
+    def __post_init__(self) -> None:
+        require_callable("Custom", self.write, self.read)
 
 
 def _field_name(marker: str, name: object) -> str:

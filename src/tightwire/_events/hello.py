@@ -11,8 +11,9 @@ from tightwire._declare.protocol_markers import Prefix
 from tightwire._events.fingerprint import fingerprint, roots_at
 from tightwire._events.protocol import Protocol
 from tightwire._messages.message import Message
-from tightwire._schema import measure
 from tightwire._schema import nodes as n
+from tightwire._schema.walk import walk
+from tightwire._wire.events import Events
 
 # So many keep a hello within one datagram.
 MOST_LAYOUTS = 96
@@ -132,10 +133,8 @@ def versions_mentioned(declared: tuple[object, ...]) -> set[int]:
     newest = [each.for_version(None) if isinstance(each, Protocol) else each for each in declared]
     versions = set()
     for root in roots_at(tuple(newest), None):
-        for schema in (
-            [each.schema for each in root.events] if isinstance(root, n.Events) else [root]
-        ):
-            for node in measure.walk(schema.node):
+        for schema in [each.schema for each in root.events] if isinstance(root, Events) else [root]:
+            for node in walk(schema.form.node):
                 if isinstance(node, n.Record):
                     versions |= {node.since, *(field.since for field in node.fields)}
     return {version for version in versions if version is not None}

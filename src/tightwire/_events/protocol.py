@@ -1,18 +1,19 @@
 """Protocols: the events that may travel in one direction."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 
 from tightwire import _core
 from tightwire._declare.errors import DecodeError, EncodeError
 from tightwire._declare.format import NATIVE, Format
 from tightwire._declare.markers import chain, whole_number
-from tightwire._frozen import Value
-from tightwire._schema.events import resolve_events
 from tightwire._schema.resolve import checked_version
+from tightwire._wire.events import events_for
 
 
-class Unknown(Value):
+@dataclass(frozen=True)
+class Unknown:
     """An event whose id a protocol with `size` does not know. It encodes back to `data`.
 
     `id` is an int, or in an event tree the path up to the first level that is not known. `data` is
@@ -20,13 +21,9 @@ class Unknown(Value):
     """
 
     __module__ = "tightwire"
-    __match_args__ = ("id", "data")
 
     id: int | tuple[int, ...]
     data: bytes
-
-    def __init__(self, id: int | tuple[int, ...], data: bytes) -> None:
-        self._set(id=id, data=data)
 
 
 class Protocol(_core.ProtocolBase):
@@ -51,7 +48,7 @@ class Protocol(_core.ProtocolBase):
         version: int | None = None,
     ) -> None:
         format = NATIVE if format is None else format
-        self._schema = resolve_events(classes, ids, size, format, version)
+        self._schema = events_for(classes, ids, size, format, version)
         super().__init__(self._schema, Unknown)
         self._classes, self._ids, self._size, self._format = classes, ids, size, format
         self._other_versions: dict[int | None, Protocol] = {}
@@ -128,4 +125,4 @@ class Protocol(_core.ProtocolBase):
         return f"Protocol({', '.join(cls.__name__ for cls in self._classes)})"
 
 
-Protocol.encode = _core.fast_encode_method(Protocol)  # type: ignore[method-assign]
+_core.own_methods(Protocol)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from tightwire._declare.errors import DecodeError, Error
 from tightwire._declare.format import Format
 from tightwire._inspect.lock import Json, layout_at, versions_of
-from tightwire._schema.events import show_id
+from tightwire._wire.events import show_id
 
 # A path, and what has happened there.
 _Found = Iterator[tuple[str, str]]

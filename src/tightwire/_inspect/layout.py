@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from tightwire._declare.format import Format
 from tightwire._inspect.roots import Root, root_of
-from tightwire._inspect.sizes import Sizer, number_bits, sized_bits, whole_bytes
 from tightwire._inspect.words import describe
-from tightwire._schema import measure
-from tightwire._schema import nodes as n
+from tightwire._wire import forms as w
+from tightwire._wire.sizes import Sizer, sized_bits, whole_bytes
 
 # Messages that hold several of each other multiply. Past this, each is opened only once.
 _MOST_OPENINGS = 200
@@ -53,31 +52,31 @@ def layout(
 
 
 def layout_of(root: Root) -> list[MessageLayout]:
-    if isinstance(root, n.Schema):
+    if isinstance(root, w.Schema):
         return [_message(root, None, 0, None)]
     return [
-        _message(each.schema, each.path, sum(number_bits(root.id, x) for x in each.path), root.size)
+        _message(each.schema, each.path, sum(map(root.id.bits_for, each.path)), root.size)
         for each in root.events
     ]
 
 
 def _message(
-    schema: n.Schema, id: tuple[int, ...] | None, id_bits: int, size: n.Int | None
+    schema: w.Schema, id: tuple[int, ...] | None, id_bits: int, size: w.Storage | None
 ) -> MessageLayout:
-    smallest, largest = (Sizer(schema.node, largest=each) for each in (False, True))
+    smallest, largest = (Sizer(schema.form, largest=each) for each in (False, True))
     fields = tuple(
         FieldLayout(
             path.removeprefix("."),
-            describe(node),
-            int(smallest.end(node)),
+            describe(form.node),
+            int(smallest.end(form)),
             # Only `Align` makes a width depend on where in a byte the field starts.
-            _limit(max(largest.end(node, phase) - phase for phase in range(8))),
+            _limit(max(largest.end(form, phase) - phase for phase in range(8))),
         )
-        for path, node in _fields(schema.node, "", (), [])
+        for path, form in _fields(schema.form, "", (), [])
     )
-    ends = (sizer.end(schema.node, id_bits) for sizer in (smallest, largest))
+    ends = (sizer.end(schema.form, id_bits) for sizer in (smallest, largest))
     least, most = (whole_bytes(sized_bits(size, end) if size else end) for end in ends)
-    name = schema.name or describe(schema.node)
+    name = schema.name or describe(schema.form.node)
     return MessageLayout(name, id, fields, int(least), _limit(most))
 
 
@@ -86,26 +85,13 @@ def _limit(size: float) -> int | None:
 
 
 def _fields(
-    node: n.Node, path: str, around: tuple[n.Node, ...], opened: list[n.Node]
-) -> Iterator[tuple[str, n.Node]]:
-    if node in around or (len(opened) > _MOST_OPENINGS and node in opened):
+    form: w.Form, path: str, around: tuple[w.Form, ...], opened: list[w.Form]
+) -> Iterator[tuple[str, w.Form]]:
+    if form in around or (len(opened) > _MOST_OPENINGS and form in opened):
         return
-    around += (node,)
-    if isinstance(node, n.Record | n.Union):
-        opened.append(node)
-        for label, child in _named_parts(node):
-            yield path + label, child
-            yield from _fields(child, path + label, around, opened)
-        return
-    labels = {n.Sequence: ["[]"], n.Mapping: ["[key]", "[]"]}.get(type(node), [""])
-    for label, child in zip(labels, measure.children(node), strict=False):
+    if isinstance(form, w.Record | w.Union):
+        opened.append(form)
+    for label, inner in w.parts(form):
         if label:
-            yield path + label, child
-        yield from _fields(child, path + label, around, opened)
-
-
-def _named_parts(node: n.Record | n.Union) -> list[tuple[str, n.Node]]:
-    if isinstance(node, n.Union):
-        return [(f"<{each.cls.__name__}>", each.node) for each in node.variants]
-    pattern = "[{}]" if node.kind == "tuple" else ".{}"
-    return [(pattern.format(each.name), each.node) for each in node.fields if each.on_wire]
+            yield path + label, inner
+        yield from _fields(inner, path + label, (*around, form), opened)

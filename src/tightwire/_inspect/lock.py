@@ -14,10 +14,12 @@ from tightwire._events.hello import versions_mentioned
 from tightwire._events.protocol import Protocol
 from tightwire._inspect.roots import Root, root_of
 from tightwire._inspect.words import describe
-from tightwire._schema import canonical, measure
+from tightwire._schema import canonical, walk
 from tightwire._schema import nodes as n
 from tightwire._schema.declaration import declaration_of
 from tightwire._schema.resolve import exists_in
+from tightwire._schema.storage import Storage
+from tightwire._wire.forms import Schema
 
 Json = dict[str, Any]
 
@@ -56,27 +58,27 @@ class _Writer:
     def __init__(self, root: Root) -> None:
         self._names: dict[n.Node, str] = {}
         self._types: dict[str, Json | None] = {}
-        self.layout: Json = {"bit_order": _order(root)}
-        if isinstance(root, n.Schema):
+        self.layout: Json = {"bit_order": canonical.order_text(root.msb_first)}
+        if isinstance(root, Schema):
             self.layout["root"] = self._schema(root)
         else:
-            self.layout["ids"] = self._node(root.id)
-            self.layout["size"] = root.size and self._node(root.size)
+            self.layout["ids"] = self._body(n.Int(root.id))
+            self.layout["size"] = root.size and self._body(n.Int(root.size))
             self.layout["events"] = [
                 {
                     "id": list(event.path),
                     "name": event.cls.__name__,
-                    "bit_order": _order(event.schema),
+                    "bit_order": canonical.order_text(event.schema.msb_first),
                     **self._schema(event.schema),
                 }
                 for event in root.events
             ]
         self.layout["types"] = self._types
 
-    def _schema(self, schema: n.Schema) -> Json:
-        everything = measure.walk(schema.node)
+    def _schema(self, schema: Schema) -> Json:
+        everything = walk.walk(schema.form.node)
         self._recursive = {canonical.essence(x) for x in everything if isinstance(x, n.Ref)}
-        return self._node(schema.node)
+        return self._node(schema.form.node)
 
     def _node(self, declared: n.Node) -> Json:
         """Messages, and whatever holds itself, are written once and referred to by name."""
@@ -121,31 +123,28 @@ class _Writer:
                     for each in node.variants
                 ]
             case n.Choice():
-                pairs = zip(node.values, node.numbers, strict=True)
-                body["members"] = {x.name: at for x, at in pairs if isinstance(x, enum.Enum)}
+                pairs = node.members.items()
+                body["members"] = {x.name: at for at, x in pairs if isinstance(x, enum.Enum)}
             case n.Flags():
                 # A combination says nothing new, unless it is the only name of some bits.
                 unnamed = ~sum(each.value for each in node.cls)
                 wide = [each for each in node.cls.__members__.values() if each.value & unnamed]
                 body["members"] = {each.name: each.value for each in [*node.cls, *wide]}
-            case _ if children := measure.children(node):
+            case _ if children := walk.children(node):
                 body["of"] = [self._node(child) for child in children]
         return body
 
 
 def _checks(declared: n.Node, essence: n.Node) -> str:
-    around = measure.walk(declared, lambda node: node is not essence)
+    around = walk.reachable(declared, lambda node: () if node is essence else walk.children(node))
     words = [words for node in around if isinstance(node, n.Checked) for words, _ in node.rules]
-    if getattr(getattr(essence, "length", essence), "stored", None):
-        words.append(_limits(essence))
+    match essence:
+        case n.Int(Storage(lo=lo, hi=hi, unchecked=tuple())):
+            words.append(f"{lo}..{hi}")
+        case n.Stepped(unchecked=n.Stepped()):
+            words.append(f"{essence.lo}..{essence.hi}")
+        case n.Float(bounds=(least, most), unchecked=n.Float()):
+            words.append(f"{least}..{most}")
+        case _ if isinstance(essence, n.HasLength) and (length := essence.length).unchecked:
+            words.append(f"length {length.least}..{'' if length.most is None else length.most}")
     return ", ".join(sorted(words))
-
-
-def _limits(node: Any) -> str:
-    if isinstance(node, n.HasLength):
-        return f"length {node.length.least}..{'' if node.length.most is None else node.length.most}"
-    return "{}..{}".format(*getattr(node, "bounds", None) or (node.lo, node.hi))
-
-
-def _order(root: Root) -> str:
-    return "msb" if root.msb_first else "lsb"

@@ -4,9 +4,10 @@ from tightwire._core import schema_of
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import Format
 from tightwire._events.protocol import Protocol
-from tightwire._schema import nodes as n
+from tightwire._wire.events import Events
+from tightwire._wire.forms import Schema
 
-Root = n.Events | n.Schema
+Root = Events | Schema
 
 
 def root_of(target: object, format: Format | None = None, version: int | None = None) -> Root:

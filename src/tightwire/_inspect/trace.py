@@ -8,7 +8,7 @@ from tightwire._declare.errors import DecodeError
 from tightwire._declare.format import Format
 from tightwire._events.protocol import Unknown
 from tightwire._inspect.roots import Root, root_of
-from tightwire._schema import nodes as n
+from tightwire._wire.forms import Union
 
 Kind = Literal[
     "value",
@@ -102,6 +102,6 @@ def explain_with(tracer: Tracer, data: bytes | bytearray | memoryview) -> Explan
 def _meaning(tally: Tally, value: Any) -> str | None:
     if tally.kind == "tag":
         return _TAGS[int(value)]
-    if tally.kind == "id" and isinstance(tally.node, n.Union):
-        return next((each.cls.__name__ for each in tally.node.variants if each.id == value), None)
+    if tally.kind == "id" and isinstance(tally.form, Union):
+        return next((cls.__name__ for id, cls, _ in tally.form.variants if id == value), None)
     return None

@@ -5,6 +5,7 @@ from typing import assert_never
 
 from tightwire._declare.errors import show, show_number
 from tightwire._schema import nodes as n
+from tightwire._schema.storage import Exactly, Length, Sibling, Storage, Terminated, Test, ToEnd
 
 
 def describe(node: n.Node) -> str:
@@ -18,25 +19,22 @@ def _describe(node: n.Node, depth: int) -> str:
 
     match node:
         case n.Int():
-            return _integer(node)
+            return _integer(node.number)
         case n.Bool():
-            return (
-                "bool" if _storage(node.number)[2] == 1 else f"bool as {_storage(node.number)[0]}"
-            )
+            return "bool" if node.number.capacity[1] == 1 else f"bool as {node.number.name}"
         case n.Float():
             bounds = " " + _range(*node.bounds) if node.bounds else ""
             return f"f{node.bits}{bounds}" + " big-endian" * node.big_endian
         case n.Stepped():
-            step = show_number(node.numerator / node.denominator)
-            return f"float {_range(node.lo, node.hi)} by {step}{_stored(node.number)}"
+            return f"float {_range(node.lo, node.hi)} by {_step(node)}{_stored(node.number)}"
         case n.Angle():
-            step = show_number(node.numerator / node.denominator)
-            return f"angle in {node.number.hi + 1} steps of {step}{_stored(node.number)}"
+            return f"angle in {node.number.hi + 1} steps of {_step(node)}{_stored(node.number)}"
         case n.Rotation():
-            return f"rotation, {(2 * node.part.hi).bit_length()} bits a part"
+            return f"rotation, {node.part.bits} bits a part"
         case n.Choice():
-            name = node.cls.__name__ if node.cls else " or ".join(map(show, node.values[:4]))
-            more = " or ..." * (node.cls is None and len(node.values) > 4) + " or int" * node.open
+            values = list(node.members.values())
+            name = node.cls.__name__ if node.cls else " or ".join(map(show, values[:4]))
+            more = " or ..." * (node.cls is None and len(values) > 4) + " or int" * node.open
             return name + more + _stored(node.number)
         case n.Flags():
             return f"{node.cls.__name__} flags{_stored(node.number)}"
@@ -56,8 +54,8 @@ def _describe(node: n.Node, depth: int) -> str:
             return f"tuple of {len(node.fields)}"
         case n.Record():
             return node.cls.__name__
-        case n.Optional(n.Condition() as condition):
-            return f"{inner(node.inner)} when {describe_condition(condition)}"
+        case n.Optional(tuple() as tests):
+            return f"{inner(node.inner)} when {describe_condition(tests)}"
         case n.Optional():
             return inner(node.inner) + (
                 " or None" if type(node.presence) is n.Bool else " if bytes remain"
@@ -87,11 +85,11 @@ def _describe(node: n.Node, depth: int) -> str:
             assert_never(node)
 
 
-def describe_condition(condition: n.Condition) -> str:
-    return " and ".join(f"{test.sibling.name} {_wanted(test)}" for test in condition.tests)
+def describe_condition(tests: tuple[Test, ...]) -> str:
+    return " and ".join(f"{test.sibling.name} {_wanted(test)}" for test in tests)
 
 
-def _wanted(test: n.Test) -> str:
+def _wanted(test: Test) -> str:
     if test.mask is not None:
         return f"has a bit of {test.mask:#x}"
     return f"is {test.equals.name if isinstance(test.equals, enum.Enum) else show(test.equals)}"
@@ -101,62 +99,41 @@ def _range(lo: float, hi: float) -> str:
     return f"{show_number(lo)}..{show_number(hi)}"
 
 
-def _integer(number: n.Int) -> str:
-    name, lo, hi = _storage(number)
-    if not name or (lo, hi) != (number.lo, number.hi):
-        name = f"{name or 'int'} {_range(number.lo, number.hi)}"
-    return name + _swapped(number)
+def _step(node: n.Stepped | n.Angle) -> str:
+    return show_number(node.step[0] / node.step[1])
 
 
-def _swapped(number: n.Int) -> str:
-    return ", bytes swapped" * getattr(number.code, "swapped", False)
+def _integer(number: Storage) -> str:
+    is_whole = number.name and number.capacity == (number.lo, number.hi)
+    limits = "" if is_whole else " " + _range(number.lo, number.hi)
+    return (number.name or "int") + limits + _swapped(number)
 
 
-def _stored(number: n.Int) -> str:
+def _swapped(number: Storage) -> str:
+    return ", bytes swapped" * number.swapped
+
+
+def _stored(number: Storage) -> str:
     """The storage, unless it is simply the fewest bits."""
-    code = number.code
-    tightest = isinstance(code, n.FixedWidth) and code.bits == (number.hi - number.lo).bit_length()
-    return ("" if tightest else f" as {_storage(number)[0]}") + _swapped(number)
+    tightest = number.code == "fixed" and number.bits == (number.hi - number.lo).bit_length()
+    return ("" if tightest else f" as {number.name}") + _swapped(number)
 
 
-def _storage(number: n.Int) -> tuple[str, int, int]:
-    """Its name, or "" for the fewest bits that the range needs, and all that it could hold."""
-    match number.code:
-        case n.FixedWidth(bits, bias, sign):
-            signed = sign != "none"
-            lo = -(1 << bits - 1) if signed else 0
-            hi = lo + (1 << bits) - 1
-            named = bits in (8, 16, 32, 64)
-            tightest = not signed and bias == number.lo and (number.hi - bias).bit_length() == bits
-            if bias or (tightest and not (named and number.hi == hi)):
-                return "", lo, hi
-            return f"{'i' if signed else 'u'}{bits}", lo, hi
-        case n.Leb128(zigzag):
-            return ("varint", -(2**63), 2**63 - 1) if zigzag else ("varuint", 0, 2**64 - 1)
-        case n.Chain():
-            return "chain", 0, 65535
-        case n.MetaSize():
-            return "metasize", 0, 2**64 - 1
-        case _:
-            assert_never(number.code)
-
-
-def _length(length: n.Length) -> str:
+def _length(length: Length) -> str:
     limits = f", at least {length.least}" * bool(length.least)
     limits += "" if length.most is None else f", at most {length.most}"
     match length.extent:
-        case n.Prefixed(number):
-            name = _storage(number)[0]
+        case Storage(name=name) as number:
             usual = name == "varuint" if length.most is None else not name
             stored = name + _swapped(number) if name else _integer(number)
             return limits + ("" if usual else f", length as {stored}")
-        case n.Exactly(count):
+        case Exactly(count):
             return f", fixed at {count}"
-        case n.Terminated(byte):
+        case Terminated(byte):
             return f"{limits}, until {byte}"
-        case n.ToEnd():
+        case ToEnd():
             return f"{limits}, to the end"
-        case n.Sibling():
+        case Sibling():
             return f"{limits}, counted by {length.extent.name}"
         case _:
             assert_never(length.extent)

@@ -1,5 +1,6 @@
 """From builtins to values. Shapes are checked here, and limits by the encoder afterwards."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, assert_never
 
@@ -9,16 +10,19 @@ from tightwire._declare.format import Format
 from tightwire._events.protocol import Protocol, Unknown
 from tightwire._inspect.roots import protocol_at, root_of
 from tightwire._json import scalars
-from tightwire._json.scalars import list_in, unexpected
+from tightwire._json.scalars import list_in, of_type, unexpected
 from tightwire._schema import nodes as n
 from tightwire._schema.instances import record_builder
+from tightwire._wire.events import Events
+from tightwire._wire.forms import Schema
+from tightwire._wire.lower import dtype_of
 
 
 def convert(data: object, type: object, format: Format | None, version: int | None) -> Any:
     root = root_of(type, format, version)
     try:
-        if isinstance(root, n.Schema):
-            value = _inside(root.name, root.node, data, 0)
+        if isinstance(root, Schema):
+            value = _inside(root.name, root.form.node, data, 0)
             encode(value, type, format=format, version=version)
             return value
         assert isinstance(type, Protocol)
@@ -29,7 +33,7 @@ def convert(data: object, type: object, format: Format | None, version: int | No
         raise DecodeError(error.args[0], error.path.removeprefix(".")) from error.__cause__
 
 
-def _events(root: n.Events, forms: list[object]) -> list[Any]:
+def _events(root: Events, forms: list[object]) -> list[Any]:
     names = scalars.class_names((each.cls, each.path) for each in root.events)
     names += ["Unknown"] * (root.size is not None)
     events = []
@@ -39,7 +43,7 @@ def _events(root: n.Events, forms: list[object]) -> list[Any]:
             events.append(_unknown(fields))
         else:
             schema = root.events[at].schema
-            events.append(_inside(schema.name, schema.node, fields, 0))
+            events.append(_inside(schema.name, schema.form.node, fields, 0))
     return events
 
 
@@ -70,26 +74,20 @@ def _inside(label: str, node: n.Node, data: object, depth: int) -> Any:
 
 
 def _in(node: n.Node, data: Any, depth: int) -> Any:
+    if isinstance(node, n.Number):
+        return scalars.number_in(node, data)
     match node:
-        case n.Int() | n.Checksum():
+        case n.Checksum():
             return scalars.int_in(data)
-        case n.Bool():
-            return _of_type(bool, "true or false", data)
-        case n.Float() | n.Stepped() | n.Angle():
-            return scalars.float_in(data)
-        case n.Rotation():
-            return tuple(map(scalars.float_in, list_in(data, 4)))
-        case n.Choice():
-            return _choice(node, data)
-        case n.Flags():
-            return scalars.flags_in(node.cls, data)
         case n.Text() | n.AlphabetText():
-            return _of_type(str, "a string", data)
+            return of_type(str, "a string", data)
         case n.Bytes():
             return scalars.bytes_in(data)
         case n.Sequence():
             items = [_inside(f"[{i}]", node.item, x, depth) for i, x in enumerate(list_in(data))]
-            return node.cls(items) if node.array_dtype is None else _array(node, items)
+            if isinstance(node, n.Array):
+                return _array(node, items)
+            return tuple(items) if node.kind == "tuple" else items
         case n.Mapping():
             return _mapping(node, data, depth)
         case n.Dynamic():
@@ -117,12 +115,6 @@ def _in(node: n.Node, data: Any, depth: int) -> Any:
             assert_never(node)
 
 
-def _of_type(cls: type, wanted: str, data: object) -> Any:
-    if not isinstance(data, cls):
-        raise unexpected(wanted, data)
-    return data
-
-
 def _call(function: Callable[[Any], Any], value: object) -> Any:
     """Runs a user's function, whose failure is the data's."""
     try:
@@ -132,24 +124,11 @@ def _call(function: Callable[[Any], Any], value: object) -> Any:
         raise DecodeError(reason) from error
 
 
-def _choice(node: n.Choice, data: object) -> Any:
-    forms = [scalars.choice_out(each) for each in node.values]
-    for form, value in zip(forms, node.values, strict=True):
-        if type(form) is type(data) and form == data:
-            return value
-    if node.cls is not None and isinstance(data, str) and data in node.cls.__members__:
-        return node.cls[data]  # an alias
-    if node.open and not (isinstance(data, str) and data.isidentifier()):
-        number = scalars.int_in(data)
-        return dict(zip(node.numbers, node.values, strict=True)).get(number, number)
-    raise unexpected(f"one of {show(forms)}", data)
-
-
 def _mapping(node: n.Mapping, data: object, depth: int) -> dict[Any, Any]:
     if scalars.is_text(node.key):
-        pairs = list(_of_type(dict, "an object", data).items())
+        pairs = list(of_type(dict, "an object", data).items())
     else:
-        pairs = [list_in(pair, 2) for pair in _of_type(list, "a list of [key, value]", data)]
+        pairs = [list_in(pair, 2) for pair in of_type(list, "a list of [key, value]", data)]
     return scalars.dict_of(
         (_inside(f"[{i}]", node.key, key, depth), _inside(f"[{show(key)}]", node.value, x, depth))
         for i, (key, x) in enumerate(pairs)
@@ -159,19 +138,19 @@ def _mapping(node: n.Mapping, data: object, depth: int) -> dict[Any, Any]:
 def _record(node: n.Record, data: Any, depth: int) -> Any:
     if node.kind == "tuple":
         pairs = zip(node.fields, list_in(data, len(node.fields)), strict=True)
-        return tuple(_inside(f"[{field.name}]", field.node, x, depth) for field, x in pairs)
+        return tuple(_inside(node.label(field), field.node, x, depth) for field, x in pairs)
     names = [field.name for field in node.fields if field.on_wire]
-    for name in _of_type(dict, f"an object for {node.cls.__name__}", data):
+    for name in of_type(dict, f"an object for {node.cls.__name__}", data):
         if name not in names:
             raise DecodeError(f"there is no field {show(name)}, only {', '.join(names) or 'none'}")
     values = []
     for field in node.fields:
         if field.name in data:
-            values.append(_inside(f".{field.name}", field.node, data[field.name], depth))
+            values.append(_inside(node.label(field), field.node, data[field.name], depth))
         elif field.make_default is not None:
             values.append(field.make_default())
         else:
-            raise DecodeError("the field is missing, and has no default", f".{field.name}")
+            raise DecodeError("the field is missing, and has no default", node.label(field))
     holder: Any = tuple(values)
     if node.kind == "message":
         # As in decoding, a user's own __init__ does not run.
@@ -182,15 +161,12 @@ def _record(node: n.Record, data: Any, depth: int) -> Any:
     return holder if build is None else _call(build, holder)
 
 
-def _array(node: n.Sequence, items: list[Any]) -> Any:
-    import warnings
-
+def _array(node: n.Array, items: list[Any]) -> Any:
     import numpy as np
 
-    from tightwire._wire.array_cells import Item
+    from tightwire._wire.array_cells import as_cells
 
-    array = np.empty(len(items), node.array_dtype)
+    dtype = dtype_of(node)
     # Depending on its version, NumPy only warns of a number that it has had to change.
     with warnings.catch_warnings(action="error"):
-        _call(lambda items: Item(node, False).store(array, 0, items), items)
-    return array
+        return _call(lambda items: np.array([as_cells(x, dtype) for x in items], dtype), items)

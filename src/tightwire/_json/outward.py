@@ -1,7 +1,6 @@
 """From values to builtins. The encoder checks a value first, so nothing here has to."""
 
 import builtins
-import enum
 from typing import Any, assert_never
 
 from tightwire._core import Packet, encode
@@ -10,6 +9,8 @@ from tightwire._events.protocol import Protocol, Unknown
 from tightwire._inspect.roots import protocol_at, root_of
 from tightwire._json import scalars
 from tightwire._schema import nodes as n
+from tightwire._wire.events import Events
+from tightwire._wire.forms import Schema
 
 
 def convert(value: object, type: object, format: Format | None, version: int | None) -> Any:
@@ -19,12 +20,12 @@ def convert(value: object, type: object, format: Format | None, version: int | N
     else:
         encode(value, type, format=format, version=version)
     root = root_of(builtins.type(value) if type is None else type, format, version)
-    if isinstance(root, n.Schema):
-        return _out(root.node, value)
+    if isinstance(root, Schema):
+        return _out(root.form.node, value)
     return _events(root, value) if isinstance(value, list) else _events(root, [value])[0]
 
 
-def _events(root: n.Events, events: list[Any]) -> list[Any]:
+def _events(root: Events, events: list[Any]) -> list[Any]:
     names = scalars.class_names((each.cls, each.path) for each in root.events)
     known = {each.cls: (name, each) for name, each in zip(names, root.events, strict=True)}
     forms = []
@@ -35,27 +36,17 @@ def _events(root: n.Events, events: list[Any]) -> list[Any]:
             forms.append({"Unknown": {"id": form, "data": bytes(event.data).hex()}})
         else:
             name, declared = known[type(event)]
-            forms.append({name: _out(declared.schema.node, event)})
+            forms.append({name: _out(declared.schema.form.node, event)})
     return forms
 
 
 def _out(node: n.Node, value: Any) -> Any:
+    if isinstance(node, n.Number):
+        return scalars.number_out(node, value)
     match node:
-        case n.Int():
-            return scalars.int_out(value)
         case n.Checksum():
             # The encoder does not look at what this field holds.
             return scalars.int_out(value if hasattr(value, "__index__") else 0)
-        case n.Bool():
-            return bool(value)
-        case n.Float() | n.Stepped() | n.Angle():
-            return scalars.float_out(value)
-        case n.Rotation():
-            return [float(part) for part in value]
-        case n.Choice():
-            return _choice(node, value)
-        case n.Flags():
-            return scalars.flags_out(node.cls, value)
         case n.Text() | n.AlphabetText():
             return str.__str__(value)
         case n.Bytes():
@@ -96,18 +87,6 @@ def _record(node: n.Record, value: Any) -> Any:
         for field in node.fields
         if field.on_wire
     }
-
-
-def _choice(node: n.Choice, value: Any) -> Any:
-    if isinstance(value, enum.Enum) and node.cls is not None:
-        return value.name
-    # It may be a NumPy scalar, or a number or string that stands for a member.
-    plain = value.item() if hasattr(value, "dtype") else getattr(value, "value", value)
-    for each in node.values:
-        own = getattr(each, "value", each)
-        if own == plain and isinstance(own, bool) == isinstance(plain, bool):
-            return scalars.choice_out(each)
-    return scalars.int_out(plain)
 
 
 def _custom(node: n.Custom, value: object) -> Any:

@@ -28,6 +28,65 @@ def is_text(key: n.Node) -> bool:
     return isinstance(key.inner if isinstance(key, n.Checked) else key, n.Text | n.AlphabetText)
 
 
+def of_type(cls: type, wanted: str, data: object) -> Any:
+    if not isinstance(data, cls):
+        raise unexpected(wanted, data)
+    return data
+
+
+def number_out(node: n.Number, value: Any) -> Any:
+    match node:
+        case n.Int():
+            return int_out(value)
+        case n.Bool():
+            return bool(value)
+        case n.Choice():
+            return _member_out(node, value)
+        case n.Flags():
+            return flags_out(node.cls, value)
+        case n.Rotation():
+            return [float(part) for part in value]
+    return float_out(value)
+
+
+def number_in(node: n.Number, data: object) -> Any:
+    match node:
+        case n.Int():
+            return int_in(data)
+        case n.Bool():
+            return of_type(bool, "true or false", data)
+        case n.Choice():
+            return _member_in(node, data)
+        case n.Flags():
+            return _flags_in(node.cls, data)
+        case n.Rotation():
+            return tuple(map(float_in, list_in(data, 4)))
+    return float_in(data)
+
+
+def _member_out(node: n.Choice, value: Any) -> Any:
+    if isinstance(value, enum.Enum) and node.cls is not None:
+        return value.name
+    # It may be a NumPy scalar, or a number or string that stands for a member.
+    plain = value.item() if hasattr(value, "dtype") else getattr(value, "value", value)
+    for each in node.members.values():
+        own = getattr(each, "value", each)
+        if own == plain and isinstance(own, bool) == isinstance(plain, bool):
+            return _name_of(each)
+    return int_out(plain)
+
+
+def _member_in(node: n.Choice, data: object) -> Any:
+    for value in node.members.values():
+        if type(name := _name_of(value)) is type(data) and name == data:
+            return value
+    if node.cls is not None and isinstance(data, str) and data in node.cls.__members__:
+        return node.cls[data]  # an alias
+    if node.open and not (isinstance(data, str) and data.isidentifier()):
+        return node.members.get(number := int_in(data), number)
+    raise unexpected(f"one of {show(list(map(_name_of, node.members.values())))}", data)
+
+
 def int_out(value: Any) -> int | str:
     number = int(operator.index(value))
     if abs(number) <= MOST_EXACT:
@@ -103,7 +162,7 @@ def flags_out(cls: type[enum.Flag], value: Any) -> list[int | str]:
     return [*names, int_out(left)] if left else names
 
 
-def flags_in(cls: type[enum.Flag], data: object) -> enum.Flag:
+def _flags_in(cls: type[enum.Flag], data: object) -> enum.Flag:
     bits = 0
     for each in list_in(data):
         if isinstance(each, str) and each in cls.__members__:
@@ -162,7 +221,7 @@ def dynamic_in(data: Any, depth: int = 0) -> Any:
     raise unexpected(f"one of {_TAGS} alone", data)
 
 
-def choice_out(value: object) -> Any:
+def _name_of(value: object) -> Any:
     return value.name if isinstance(value, enum.Enum) else dynamic_out(value)
 
 

@@ -1,5 +1,6 @@
 """Lets `dataclasses.replace`, `asdict` and `fields` take messages."""
 
+import dataclasses
 from typing import Any
 
 from tightwire._schema.declaration import MISSING, Declaration
@@ -21,8 +22,6 @@ class AsDataclass:
 
 
 def _twin(name: str, declaration: Declaration) -> type:
-    import dataclasses
-
     namespace: dict[str, Any] = {"__annotations__": {}}
     for each in declaration.fields:
         options = each.options

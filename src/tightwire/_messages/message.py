@@ -4,7 +4,9 @@ import copyreg
 import sys
 from abc import ABCMeta
 from collections.abc import Callable, Container, Iterable
+from dataclasses import KW_ONLY, FrozenInstanceError, replace
 from functools import partial
+from inspect import Parameter, Signature, signature
 from itertools import pairwise
 from reprlib import recursive_repr
 from types import BuiltinFunctionType, MemberDescriptorType
@@ -23,10 +25,7 @@ from tightwire import _core
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import Format, checked_format
 from tightwire._declare.markers import require_callable, whole_number
-from tightwire._max_len import load_max_len
 from tightwire._messages.as_dataclass import AsDataclass
-from tightwire._schema import measure
-from tightwire._schema import nodes as n
 from tightwire._schema.declaration import (
     MISSING,
     Declaration,
@@ -39,8 +38,10 @@ from tightwire._schema.declaration import (
     options_for_default,
 )
 from tightwire._schema.instances import field_names, hooks_of, message_finisher
-from tightwire._schema.resolve import implied_value, resolve
+from tightwire._schema.resolve import implied_value
 from tightwire._schema.scope import UnresolvedError
+from tightwire._wire import forms as w
+from tightwire._wire.lower import schema_for
 
 T = TypeVar("T")
 
@@ -64,7 +65,7 @@ def field(
             items: list[tw.u16] = tw.field(default_factory=list)
     """
     if default_factory is None:
-        return options_for_default(default).replace(init=init)
+        return replace(options_for_default(default), init=init)
     if default is not MISSING:
         raise SchemaError("a field cannot have both a default and a default_factory")
     require_callable("default_factory", default_factory)
@@ -146,8 +147,6 @@ class MessageMeta(ABCMeta, _core.MessageType):
             error.path = name
             raise
         _finish_class(cls, declaration)
-        if parents:
-            load_max_len()
         return cls
 
     def __init__(cls, *arguments: Any, **options: Any) -> None:
@@ -156,8 +155,6 @@ class MessageMeta(ABCMeta, _core.MessageType):
     @property
     def __signature__(cls: Any) -> object:
         """For `inspect` and `help`, which cannot see into the compiled constructor."""
-        from inspect import Parameter, Signature, signature
-
         if cls.__init__ is not _core.MessageBase.__init__:
             return signature(partial(cls.__init__, None))
         parameters = []
@@ -238,7 +235,7 @@ def _take_fields(
                 options = options_for_default(namespace.pop(name)) if name in namespace else earlier
             except SchemaError as error:
                 raise SchemaError(error.args[0], f"{class_name}.{name}") from None
-            own[name] = annotation, options.replace(kw_only=kw_only or options.kw_only)
+            own[name] = annotation, replace(options, kw_only=kw_only or options.kw_only)
     for name, value in namespace.items():
         if name in inherited or isinstance(value, FieldOptions):
             raise SchemaError("a field's default needs a type annotation", f"{class_name}.{name}")
@@ -252,8 +249,7 @@ def _outermost_name(annotation: object) -> str:
         return source.partition("[")[0].rpartition(".")[2].strip("'\" ")
     if ClassVar in (annotation, get_origin(annotation)):
         return "ClassVar"
-    dataclasses = sys.modules.get("dataclasses")  # Slow to import, and loaded by whoever uses it.
-    return "KW_ONLY" if dataclasses and annotation is dataclasses.KW_ONLY else ""
+    return "KW_ONLY" if annotation is KW_ONLY else ""
 
 
 def _finish_class(cls: Any, declaration: Declaration) -> None:
@@ -267,9 +263,9 @@ def _finish_class(cls: Any, declaration: Declaration) -> None:
     if "__match_args__" not in vars(cls):
         cls.__match_args__ = tuple(each.name for each in positional)  # type: ignore[misc]
     fields = tuple(map(_with_implied_default, declaration.fields))
-    cls.__tightwire__ = declaration.replace(fields=fields)
+    cls.__tightwire__ = replace(declaration, fields=fields)
     try:
-        record = None if is_template(cls) else resolve(cls).node
+        record = None if is_template(cls) else schema_for(cls).form
     except UnresolvedError:  # A forward reference: the first use will try again.
         record = None
     may_cycle = record is None or _may_cycle(record)
@@ -282,18 +278,19 @@ def _with_implied_default(declared: DeclaredField) -> DeclaredField:
     if options.init or options.make_default:
         return declared
     default = implied_value(declared.annotation, declared.scope)
-    return declared.replace(options=options.replace(default=default))
+    return replace(declared, options=replace(options, default=default))
 
 
-def _may_cycle(record: n.Node) -> bool:
-    """Whether valid values of the fields could lead back to the message that holds them."""
-    unknown = n.Ref | n.Dynamic | n.Converted | n.Custom
-    return any(isinstance(node, unknown) for node in measure.walk(record))
+def _may_cycle(record: w.Form) -> bool:
+    """Whether valid values could lead back to the message, through no list or dict.
+
+    The collector keeps count of those, so it is sure to look for a cycle that has one.
+    """
+    near = w.walk(record, lambda form: form.kind not in ("list", "dict"))
+    return any(form.kind in ("reference", "any", "converted", "custom") for form in near)
 
 
 def _refuse_change(self: object, name: str, value: object = None) -> None:
-    from dataclasses import FrozenInstanceError
-
     raise FrozenInstanceError(f"{type(self).__name__} is frozen, so {name} cannot change")
 
 

@@ -3,13 +3,13 @@
 import types
 import typing
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Final, ForwardRef, NewType, Self, TypeVar, get_args, get_origin
 
 from tightwire._declare.errors import SchemaError, show
 from tightwire._declare.markers import Marker
 from tightwire._declare.protocol_markers import When
-from tightwire._frozen import Frozen
-from tightwire._schema.foreign import Check, is_limit, is_limit_class, limits_in
+from tightwire._schema.foreign import Check, is_limit, is_marker_class, limits_in
 from tightwire._schema.scope import Scope, UnresolvedError
 
 M = TypeVar("M")
@@ -52,7 +52,8 @@ class Marks:
         Marks(self.take(*kinds)).require_used(what)
 
 
-class Unwrapped(Frozen):
+@dataclass(eq=False, repr=False)
+class Unwrapped:
     type: Any
     markers: tuple[object, ...]
     scope: Scope
@@ -97,7 +98,7 @@ def union_members(annotation: Any, scope: Scope) -> list[Unwrapped]:
     if not is_union(whole.type) or not whole.is_plain:
         return [whole]
     members = (each for part in get_args(whole.type) for each in union_members(part, whole.scope))
-    return [each.replace(markers=each.markers + whole.markers) for each in members]
+    return [replace(each, markers=each.markers + whole.markers) for each in members]
 
 
 def is_union(annotation: Any) -> bool:
@@ -119,7 +120,7 @@ def not_a_field_type(bare: Any) -> SchemaError:
         return SchemaError(f"{name} needs the types of its items, as in list[tw.u8]")
     if isinstance(bare, TypeVar):
         return SchemaError(f"{bare.__name__} has no type: give the class one, as in Box[tw.u8]")
-    if _is_marker_class(bare if isinstance(bare, type) else type(bare)):
+    if is_marker_class(bare if isinstance(bare, type) else type(bare)):
         return SchemaError(f"{name} is a marker, not a type: put it in Annotated, after the type")
     if isinstance(origin, type) or type(bare).__module__ == "typing":
         return SchemaError(f"{name} is not a field type: carry it as one with tw.Via")
@@ -128,10 +129,6 @@ def not_a_field_type(bare: Any) -> SchemaError:
     if isinstance(bare, list | tuple) and bare and all(isinstance(each, type) for each in bare):
         return SchemaError(f"{show(bare)} is not a field type: write A | B, tuple[A, B] or list[A]")
     return SchemaError(f"{show(bare)} is not a field type: data and values go before their type")
-
-
-def _is_marker_class(cls: type) -> bool:
-    return issubclass(cls, Marker) or is_limit_class(cls)
 
 
 def _alias_value(alias: Any, arguments: tuple[Any, ...]) -> Any:
@@ -151,7 +148,7 @@ def _our_markers(metadata: Iterable[Any]) -> Iterator[object]:
     for item in metadata:
         if isinstance(item, Marker):
             yield item
-        elif isinstance(item, type) and _is_marker_class(item):
+        elif isinstance(item, type) and is_marker_class(item):
             raise SchemaError(f"{item.__name__} must be called, as in {item.__name__}(...)")
         elif isinstance(item, list | tuple) and any(map(is_limit, item)):
             raise SchemaError(f"the markers in {show(item)} would be ignored: put * before them")

@@ -9,15 +9,15 @@ import enum
 from contextlib import suppress
 from typing import assert_never
 
-from tightwire._schema import measure
 from tightwire._schema import nodes as n
+from tightwire._schema.storage import Exactly, Sibling, Storage, Terminated, Test, ToEnd
+from tightwire._schema.walk import children, walk
 
 
-def schema_text(schema: n.Schema) -> str:
+def schema_text(declared: n.Node, msb_first: bool) -> str:
     """A line for each distinct node, with the line numbers of its children."""
-    root = essence(schema.node)
-    everything = measure.walk(schema.node)
-    inside = {node: _children(node) for node in everything if essence(node) is node}
+    root = essence(declared)
+    inside = {x: list(map(essence, children(x))) for x in walk(declared) if essence(x) is x}
     labels = {node: label(node) for node in inside}
     group = _group_equals(labels, inside)
     order, line_of = [root], {group[root]: 0}
@@ -29,15 +29,7 @@ def schema_text(schema: n.Schema) -> str:
         labels[node] + "".join(f" #{line_of[group[child]]}" for child in inside[node])
         for node in order
     ]
-    return "\n".join([_order(schema.msb_first), *lines])
-
-
-def events_text(protocol: n.Events) -> str:
-    size = "none" if protocol.size is None else _int(protocol.size)
-    lines = [f"events {_order(protocol.msb_first)} id {_int(protocol.id)} size {size}"]
-    for event in protocol.events:
-        lines += [f"event {' '.join(map(str, event.path))}", schema_text(event.schema)]
-    return "\n".join(lines)
+    return "\n".join([order_text(msb_first), *lines])
 
 
 def _group_equals(
@@ -48,8 +40,8 @@ def _group_equals(
     while True:
         seen: dict[object, int] = {}
         finer: dict[n.Node, object] = {
-            node: seen.setdefault((group[node], *map(group.get, children)), len(seen))
-            for node, children in inside.items()
+            node: seen.setdefault((group[node], *map(group.get, below)), len(seen))
+            for node, below in inside.items()
         }
         if len(seen) == len(set(group.values())):
             return finer
@@ -60,27 +52,21 @@ def essence(node: n.Node) -> n.Node:
     """The node without the wrappers that leave no mark on the wire."""
     while True:
         # A union of one is what is left, in an old version, of a union that has grown.
-        lone = isinstance(node, n.Union) and measure.least_number_bits(node.number) == 0
+        lone = isinstance(node, n.Union) and node.number.least_bits == 0
         if not (lone or isinstance(node, n.Ref | n.Converted | n.Checked)):
             return node
-        (node,) = measure.children(node)
-
-
-def _children(node: n.Node) -> list[n.Node]:
-    if isinstance(node, n.Record):
-        return [essence(field.node) for field in node.fields if field.on_wire]
-    return [essence(child) for child in measure.children(node)]
+        (node,) = children(node)
 
 
 def label(node: n.Node) -> str:
     """All about an essence but its children. Lock files hold these too."""
-    if isinstance(node, n.Int | n.Float | n.Stepped):
-        node = node.stored or node
+    if isinstance(node, n.Float | n.Stepped):
+        node = node.unchecked or node
     match node:
         case n.Int():
-            return f"int {_int(node)}"
+            return f"int {storage_text(node.number)}"
         case n.Bool():
-            return f"bool {_code(node.number.code)}"
+            return f"bool {_code(node.number)}"
         case n.Float():
             order = (
                 "big" if node.big_endian else "little"
@@ -88,26 +74,27 @@ def label(node: n.Node) -> str:
             bounds = "".join(f" {_real(bound)}" for bound in node.bounds or ())
             return f"float {node.bits} {order}{bounds}"
         case n.Stepped():
-            step = f"{node.numerator}/{node.denominator}"
-            return f"stepped {_int(node.number)} {step} {_real(node.lo)} {_real(node.hi)}"
+            step = f"{node.step[0]}/{node.step[1]}"
+            return f"stepped {storage_text(node.number)} {step} {_real(node.lo)} {_real(node.hi)}"
         case n.Angle():
-            return f"angle {_int(node.number)} {node.numerator}/{node.denominator}"
+            return f"angle {storage_text(node.number)} {node.step[0]}/{node.step[1]}"
         case n.Rotation():
-            return f"rotation {_int(node.part)}"
+            return f"rotation {storage_text(node.part)}"
         case n.Choice(open=True):
             # Its members only give names to numbers, and it is there so that more can be added.
-            return f"open choice {_int(node.number)}"
+            return f"open choice {storage_text(node.number)}"
         case n.Choice():
-            pairs = zip(node.numbers, node.values, strict=True)
-            members = " ".join(f"{number}={_constant(value)}" for number, value in pairs)
-            return f"closed choice {_int(node.number)} {members}"
+            members = " ".join(f"{at}={_constant(value)}" for at, value in node.members.items())
+            return f"closed choice {storage_text(node.number)} {members}"
         case n.Flags():
-            return f"flags {_int(node.number)} {node.mask}"
+            return f"flags {storage_text(node.number)} {node.mask}"
         case n.Text():
             kind = "plain-text" if node.plain else "text"
             return f"{kind} {_length(node)} {node.encoding} {node.counted_bytes}"
         case n.AlphabetText():
-            return f"alphabet {_length(node)} {_int(node.index)} {_constant(node.characters)}"
+            return (
+                f"alphabet {_length(node)} {storage_text(node.index)} {_constant(node.characters)}"
+            )
         case n.Bytes():
             return f"bytes {_length(node)}"
         case n.Sequence():
@@ -119,15 +106,16 @@ def label(node: n.Node) -> str:
         case n.Optional():
             return f"optional {_presence(node.presence)}"
         case n.Union():
-            return f"union {_int(node.number)} {' '.join(str(each.id) for each in node.variants)}"
+            ids = " ".join(str(each.id) for each in node.variants)
+            return f"union {storage_text(node.number)} {ids}"
         case n.Sized():
-            return f"sized {_int(node.number)}"
+            return f"sized {storage_text(node.number)}"
         case n.Aligned():
             return "aligned"
         case n.Reordered():
-            return f"reordered {_order(node.msb_first)}"
+            return f"reordered {order_text(node.msb_first)}"
         case n.Checksum():
-            return f"checksum {_int(node.number)} {_check_value(node)}"
+            return f"checksum {storage_text(node.number)} {_check_value(node)}"
         case n.Dynamic():
             return "any"
         case n.Custom():
@@ -138,7 +126,7 @@ def label(node: n.Node) -> str:
             assert_never(node)
 
 
-def _order(msb_first: bool) -> str:
+def order_text(msb_first: bool) -> str:
     return "msb" if msb_first else "lsb"
 
 
@@ -146,74 +134,64 @@ def _real(number: float) -> str:
     return (float(number) + 0.0).hex()  # The sum turns -0.0 into 0.0.
 
 
-def _int(number: n.Int) -> str:
-    return f"{_code(number.code)} {number.lo}..{number.hi}"
+def storage_text(number: Storage) -> str:
+    return "{} {}..{}".format(_code(number), *number.stored)
 
 
-def _code(code: n.Code) -> str:
-    match code:
-        case n.FixedWidth():
-            bias = code.bias if code.bits else 0
-            return f"fixed {code.bits} {bias} {code.sign}" + " swapped" * code.swapped
-        case n.Leb128():
-            return "zigzag" if code.zigzag else "leb128"
-        case n.Chain():
-            return "chain"
-        case n.MetaSize():
-            return "metasize"
-        case _:
-            assert_never(code)
+def _code(number: Storage) -> str:
+    if number.code != "fixed":
+        return {"varuint": "leb128", "varint": "zigzag"}.get(number.code, number.code)
+    bias = number.bias if number.bits else 0
+    return f"fixed {number.bits} {bias} {number.sign}" + " swapped" * number.swapped
 
 
-def _has_offset(node: n.HasLength, prefix: n.Int) -> bool:
+def _has_offset(node: n.HasLength, prefix: Storage) -> bool:
     """Format version 1 had the same text for these, but left the offset out of short lengths."""
-    code = prefix.code
     plain_text = isinstance(node, n.Text) and node.encoding == "utf-8" and not node.plain
     return (
         (plain_text or isinstance(node, n.Bytes | n.Sequence))
-        and isinstance(code, n.FixedWidth)
-        and code.bias < 0 == prefix.lo
-        and code.bits <= 56
-        and not code.swapped
+        and prefix.bias < 0 == prefix.lo
+        and prefix.bits <= 56
+        and not prefix.swapped
     )
 
 
 def _length(node: n.HasLength) -> str:
-    length = node.length.stored or node.length
+    length = node.length.unchecked or node.length
     match length.extent:
-        case n.Prefixed(number):
-            extent = f"prefixed {_int(number)}" + " offset" * _has_offset(node, number)
-        case n.Exactly(count):
+        case Storage() as number:
+            extent = f"prefixed {storage_text(number)}" + " offset" * _has_offset(node, number)
+        case Exactly(count):
             extent = f"exactly {count}"
-        case n.Terminated(byte):
+        case Terminated(byte):
             extent = f"until {byte}"
-        case n.ToEnd():
+        case ToEnd():
             extent = "rest"
-        case n.Sibling():
+        case Sibling():
             extent = f"count {_sibling(length.extent)}"
         case _:
             assert_never(length.extent)
     return f"{extent} {length.least}..{'' if length.most is None else length.most}"
 
 
-def _presence(presence: n.Bool | n.Condition | n.ToEnd) -> str:
+def _presence(presence: n.Bool | tuple[Test, ...] | ToEnd) -> str:
     match presence:
         case n.Bool():
             return label(presence)
-        case n.Condition(tests):
-            return " and ".join(sorted(map(_test, tests)))
-        case n.ToEnd():
+        case tuple():
+            return " and ".join(sorted(map(_test, presence)))
+        case ToEnd():
             return "rest"
         case _:
             assert_never(presence)
 
 
-def _test(test: n.Test) -> str:
+def _test(test: Test) -> str:
     wanted = f"equals {_constant(test.equals)}" if test.mask is None else f"mask {test.mask}"
     return f"when {_sibling(test.sibling)} {wanted}"
 
 
-def _sibling(sibling: n.Sibling) -> str:
+def _sibling(sibling: Sibling) -> str:
     return ".".join(map(str, sibling.places))
 
 

@@ -1,9 +1,12 @@
 """What a class declares: one description for messages, dataclasses and named tuples."""
 
+import dataclasses
 import enum
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import partial
 from types import FunctionType
 from typing import Any, Literal
@@ -11,11 +14,11 @@ from typing import Any, Literal
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import Format
 from tightwire._declare.markers import whole_number
-from tightwire._frozen import Frozen
 from tightwire._schema.foreign import (
     Check,
     checks_in,
     is_limit,
+    is_marker_class,
     is_pydantic_field,
     refuse_validators,
 )
@@ -32,7 +35,8 @@ class _Missing(enum.Enum):
 MISSING: Any = _Missing.MISSING
 
 
-class FieldOptions(Frozen):
+@dataclass(eq=False, repr=False)
+class FieldOptions:
     default: Any = MISSING
     factory: Callable[[], Any] | None = None
     init: bool = True
@@ -46,7 +50,8 @@ class FieldOptions(Frozen):
         return self.factory or (None if default is MISSING else lambda: default)
 
 
-class DeclaredField(Frozen):
+@dataclass(eq=False, repr=False)
+class DeclaredField:
     name: str
     annotation: Any
     scope: Scope
@@ -55,7 +60,8 @@ class DeclaredField(Frozen):
     owner: type
 
 
-class Declaration(Frozen):
+@dataclass(eq=False, repr=False)
+class Declaration:
     kind: Literal["message", "dataclass", "namedtuple"]
     fields: tuple[DeclaredField, ...]
     scope: Scope | None = None
@@ -67,7 +73,7 @@ class Declaration(Frozen):
 
 def declaration_of(cls: object) -> Declaration | None:
     """None for anything but a message class, a dataclass or a named tuple."""
-    if not isinstance(cls, type):
+    if not isinstance(cls, type) or is_marker_class(cls):
         return None
     if isinstance(declaration := vars(cls).get("__tightwire__"), Declaration):
         return declaration
@@ -100,23 +106,20 @@ def options_for_default(default: Any) -> FieldOptions:
         options = FieldOptions(factory=default.default_factory)
         if not (default.is_required() or options.factory):
             options = options_for_default(default.default)
-        return options.replace(checks=tuple(checks_in(default)))
-    dataclasses = sys.modules.get("dataclasses")
-    if dataclasses and isinstance(default, dataclasses.Field):
+        return replace(options, checks=tuple(checks_in(default)))
+    if isinstance(default, dataclasses.Field):
         given = (default.default, default.default_factory)
         value, factory = (MISSING if each is dataclasses.MISSING else each for each in given)
         options = (
             options_for_default(value) if factory is MISSING else FieldOptions(factory=factory)
         )
-        return options.replace(init=default.init, kw_only=default.kw_only is True)
+        return replace(options, init=default.init, kw_only=default.kw_only is True)
     if is_limit(default) or type(default).__module__ == "msgspec._core":
         raise SchemaError(f"{default!r} is no default: limits go in Annotated, after the type")
     if _is_shareable(default):
         return FieldOptions(default)
     if type(default) in (list, dict) and not default:
         return FieldOptions(factory=type(default))
-    from copy import deepcopy
-
     return FieldOptions(factory=partial(deepcopy, default))
 
 
@@ -159,8 +162,6 @@ def _is_shareable(value: object) -> bool:
 
 
 def _dataclass_options(cls: type) -> dict[str, FieldOptions]:
-    import dataclasses
-
     for field in cls.__dataclass_fields__.values():  # type: ignore[attr-defined]
         if "InitVar" in str(field.type) and field.default is dataclasses.MISSING:
             raise SchemaError("an InitVar has no value to send", f"{cls.__name__}.{field.name}")

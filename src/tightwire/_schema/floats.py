@@ -2,6 +2,7 @@
 
 import math
 import struct
+from dataclasses import replace
 from typing import cast
 
 from tightwire._declare.errors import SchemaError, show_number
@@ -32,13 +33,16 @@ def float_node(marks: Marks, format: Format) -> nodes.Float | nodes.Stepped | no
     return nodes.Float(
         bits,
         big_endian=format.byte_order == "big",
-        low_word_first=format._low_word_first and bits > 32,
+        low_word_first=format._quirk == "low word first" and bits > 32,
         bounds=_bounds(limits, bits) if limits else None,
         clamp=clamp,
     )
 
 
-def rotation_node(marker: Rotation, format: Format) -> nodes.Rotation:
+def vector_node(parts: tuple[object, ...], marks: Marks, format: Format) -> nodes.Node | None:
+    """For a tuple whose marker makes one number of it."""
+    if parts != (float,) * 4 or not (marker := marks.only(Rotation)):
+        return None
     # An odd count of levels puts one exactly on zero, which keeps the identity exact.
     most = 2 ** (marker.bits - 1) - 1
     return nodes.Rotation(integers.tightest(-most, most, format))
@@ -48,12 +52,12 @@ def narrowed(node: nodes.Float | nodes.Stepped, bound: Bound) -> nodes.Float | n
     """With a limit that only checks."""
     if isinstance(node, nodes.Float):
         former = [Bound(node, *node.bounds)] if node.bounds else []
-        return node.replace(bounds=_bounds([*former, bound], node.bits), stored=node.stored or node)
+        return replace(
+            node, bounds=_bounds([*former, bound], node.bits), unchecked=node.unchecked or node
+        )
     lo, hi = _bounds([Bound(node, node.lo, node.hi), bound], 64)
-    number = integers.narrowed(
-        node.number, *_steps_within(lo, hi, node.numerator, node.denominator)
-    )
-    return node.replace(number=number, lo=lo, hi=hi, stored=node.stored or node)
+    number = integers.narrowed(node.number, *_steps_within(lo, hi, *node.step))
+    return replace(node, number=number, lo=lo, hi=hi, unchecked=node.unchecked or node)
 
 
 def _bounds(limits: list[Range | Bound], bits: int) -> tuple[float, float]:
@@ -118,11 +122,11 @@ def _stepped(
     number = integers.within(stored, first, last)
     lo = lo if number.lo == first else float(number.lo) * numerator / denominator
     hi = hi if number.hi == last else float(number.hi) * numerator / denominator
-    return nodes.Stepped(number, numerator, denominator, lo, hi, clamp)
+    return nodes.Stepped(number, (numerator, denominator), lo, hi, clamp)
 
 
 def _angle(marker: Angle, marks: Marks, format: Format) -> nodes.Angle:
     steps = marker.turn / marker.step
     if not 0.5 < steps <= MOST_STEPS or abs(steps - round(steps)) > 1e-9:
         raise SchemaError(f"a turn of {marker.turn} is not a whole number of {marker.step} steps")
-    return nodes.Angle(integers.holding(0, round(steps) - 1, marks, format), *_ratio(marker.step))
+    return nodes.Angle(integers.holding(0, round(steps) - 1, marks, format), _ratio(marker.step))

@@ -1,6 +1,6 @@
 """Reads the limits in other libraries' metadata: annotated-types, pydantic and msgspec.
 
-None of them is imported here. Their objects can only be in an annotation if the user has done so.
+The last two are not imported. Their objects can only be in an annotation if the user has done so.
 """
 
 import math
@@ -8,15 +8,18 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from copy import copy
+from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated, Any
 
+import annotated_types as shared
+
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.markers import Marker, Range, whole_number
-from tightwire._frozen import Frozen
 
 
-class Bound(Frozen):
+@dataclass(eq=False, repr=False)
+class Bound:
     """A limit on a number."""
 
     source: object
@@ -28,7 +31,8 @@ class Bound(Frozen):
         return repr(self.source)
 
 
-class LengthBound(Frozen):
+@dataclass(eq=False, repr=False)
+class LengthBound:
     """A limit on a length."""
 
     source: object
@@ -39,7 +43,8 @@ class LengthBound(Frozen):
         return repr(self.source)
 
 
-class Check(Frozen):
+@dataclass(eq=False, repr=False)
+class Check:
     """A limit that has no say in how a value is stored. `bound` is the same limit as data."""
 
     words: str
@@ -68,9 +73,8 @@ _NO_LIMIT = re.compile(
 )
 
 
-def is_limit_class(cls: type) -> bool:
-    shared = sys.modules.get("annotated_types")
-    return issubclass(cls, (shared.BaseMetadata, shared.Interval, shared.Len) if shared else ())
+def is_marker_class(cls: type) -> bool:
+    return issubclass(cls, Marker | shared.BaseMetadata | shared.Interval | shared.Len)
 
 
 def is_pydantic_field(item: object) -> bool:
@@ -91,8 +95,7 @@ def refuse_validators(cls: type) -> None:
 
 def limits_in(item: Any) -> Iterator[Bound | LengthBound | Check]:
     """Only annotated-types' own bounds may choose a storage. The wire format says so."""
-    shared = sys.modules.get("annotated_types")
-    if shared and isinstance(item, shared.Interval | shared.Len):
+    if isinstance(item, shared.Interval | shared.Len):
         for each in item:
             yield from limits_in(each)
     elif keyword := _shared_keyword(item):
@@ -103,7 +106,6 @@ def limits_in(item: Any) -> Iterator[Bound | LengthBound | Check]:
 
 def checks_in(item: Any) -> Iterator[Check]:
     """Raises `SchemaError` for a limit that cannot be checked."""
-    shared = sys.modules.get("annotated_types")
     if is_pydantic_field(item) or getattr(item, "__is_annotated_types_grouped_metadata__", False):
         for each in item.metadata if is_pydantic_field(item) else item:
             yield from checks_in(each)
@@ -111,7 +113,7 @@ def checks_in(item: Any) -> Iterator[Check]:
         for keyword in (*_COMPARISONS, "multiple_of", "pattern", "tz"):
             if getattr(item, keyword) is not None:
                 yield _check(keyword, getattr(item, keyword))
-    elif not shared or isinstance(item, shared.Unit):
+    elif isinstance(item, shared.Unit):
         return
     elif comparison := _shared_keyword(item):
         yield _check(comparison, getattr(item, comparison))
@@ -129,8 +131,7 @@ def checks_in(item: Any) -> Iterator[Check]:
 
 
 def _shared_keyword(item: object) -> str | None:
-    shared = sys.modules.get("annotated_types")
-    kinds = (name for name in _SHARED if isinstance(item, getattr(shared, name, ())))
+    kinds = (name for name in _SHARED if isinstance(item, getattr(shared, name)))
     return _SHARED.get(next(kinds, ""))
 
 

@@ -1,5 +1,6 @@
 """How instances of each kind of record are recognised and built."""
 
+import dataclasses
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -13,8 +14,6 @@ def field_names(cls: type) -> tuple[str, ...]:
     if declaration := getattr(cls, "__tightwire__", None):
         return tuple(field.name for field in declaration.fields)
     if hasattr(cls, "__dataclass_fields__"):
-        import dataclasses
-
         return tuple(field.name for field in dataclasses.fields(cls))
     return getattr(cls, "_fields", ()) if issubclass(cls, tuple) else ()
 
@@ -61,8 +60,6 @@ def _assign_again(message: object, names: tuple[str, ...]) -> None:
 
 
 def _dataclass_builder(cls: type) -> Callable[[tuple[Any, ...]], Any]:
-    import dataclasses
-
     fields = dataclasses.fields(cls)
     code = getattr(cls.__init__, "__code__", None)  # type: ignore[misc]
     if code and code.co_varnames[1 : code.co_argcount] == tuple(field.name for field in fields):

@@ -3,6 +3,7 @@
 import enum
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import Any, cast
@@ -14,52 +15,42 @@ from tightwire._declare.protocol_markers import Fixed
 from tightwire._schema import nodes
 from tightwire._schema.annotation import Marks
 from tightwire._schema.foreign import Bound
-
-SIGNED = (-(2**63), 2**63 - 1)
-UNSIGNED = (0, 2**64 - 1)
+from tightwire._schema.storage import CAPACITIES, SIGNED, UNSIGNED, Code, Storage
 
 
-def tightest(lo: int, hi: int, format: Format) -> nodes.Int:
+def tightest(lo: int, hi: int, format: Format) -> Storage:
     """`lo..hi` in the fewest bits."""
     if not any(least <= lo and hi <= most for least, most in (SIGNED, UNSIGNED)):
         raise SchemaError(f"{lo}..{hi} fits neither a signed nor an unsigned 64-bit integer")
     bits = (hi - lo).bit_length()
-    return nodes.Int(nodes.FixedWidth(bits, bias=lo, swapped=_is_swapped(bits, format)), lo, hi)
+    return Storage("fixed", lo, hi, bits, bias=lo, swapped=_is_swapped(bits, format))
 
 
-def take_storage(marks: Marks, format: Format) -> nodes.Int | None:
+def take_storage(marks: Marks, format: Format) -> Storage | None:
     """All that the last storage marker can hold, if there is one."""
     marker = cast("Bits | IntType | None", marks.last(Bits, IntType))
     return None if marker is None else storage(marker, format)
 
 
-def storage(marker: Bits | IntType, format: Format) -> nodes.Int:
+def storage(marker: Bits | IntType, format: Format) -> Storage:
     if isinstance(marker, Bits):
-        on_top = format._sign_on_top and marker.n < 32
+        on_top = format._quirk == "sign on top" and marker.n < 32
         return _fixed_width(marker.n, marker.signed, format, on_top)
-    match marker.name:
-        case "varuint":
-            return nodes.Int(nodes.Leb128(zigzag=False, strict=format.strict), *UNSIGNED)
-        case "varint":
-            return nodes.Int(nodes.Leb128(zigzag=True, strict=format.strict), *SIGNED)
-        case "chain":
-            return nodes.Int(nodes.Chain(), 0, 65535)
-        case "metasize":
-            return nodes.Int(nodes.MetaSize(format.strict), *UNSIGNED)
-        case name:
-            return _fixed_width(int(name[1:]), name[0] == "i", format)
+    if marker.name in CAPACITIES:
+        return Storage(cast(Code, marker.name), *CAPACITIES[marker.name], strict=format.strict)
+    return _fixed_width(int(marker.name[1:]), marker.name[0] == "i", format)
 
 
-def holding(lo: int, hi: int, marks: Marks, format: Format) -> nodes.Int:
+def holding(lo: int, hi: int, marks: Marks, format: Format) -> Storage:
     """Storage for a type that needs every number of `lo..hi`."""
     stored = take_storage(marks, format)
     if stored is None:
         return tightest(lo, hi, format)
     require_room(stored, lo, hi)
-    return stored.replace(lo=lo, hi=hi)
+    return replace(stored, lo=lo, hi=hi)
 
 
-def require_room(stored: nodes.Int, lo: float, hi: float) -> None:
+def require_room(stored: Storage, lo: float, hi: float) -> None:
     if lo < stored.lo or hi > stored.hi:
         raise SchemaError(f"the storage holds {stored.lo}..{stored.hi}, but needs {lo}..{hi}")
 
@@ -83,24 +74,24 @@ def int_node(marks: Marks, format: Format) -> nodes.Int:
     clamp = any(isinstance(limit, Range) and limit.clamp for limit in limits)
     stored = take_storage(marks, format)
     if stored is None and lo != -math.inf and hi != math.inf:
-        return tightest(int(lo), int(hi), format).replace(clamp=clamp)
+        return nodes.Int(tightest(int(lo), int(hi), format), clamp)
     stored = stored or storage(IntType("varint"), format)
     if clamp:
         # Otherwise the storage's own ends would clamp, which the user did not ask for.
         require_room(stored, lo, hi)
-    return within(stored, lo, hi).replace(clamp=clamp)
+    return nodes.Int(within(stored, lo, hi), clamp)
 
 
-def within(stored: nodes.Int, lo: float, hi: float) -> nodes.Int:
+def within(stored: Storage, lo: float, hi: float) -> Storage:
     """The same storage, allowing only the part of `lo..hi` that it can hold."""
     if lo > stored.hi or hi < stored.lo:
         raise SchemaError(f"the storage holds {stored.lo}..{stored.hi}, and none of {lo}..{hi}")
-    return stored.replace(lo=int(max(lo, stored.lo)), hi=int(min(hi, stored.hi)))
+    return replace(stored, lo=int(max(lo, stored.lo)), hi=int(min(hi, stored.hi)))
 
 
-def narrowed(number: nodes.Int, lo: float, hi: float) -> nodes.Int:
+def narrowed(number: Storage, lo: float, hi: float) -> Storage:
     """With a limit that only checks."""
-    return within(number, lo, hi).replace(stored=number.stored or number)
+    return replace(within(number, lo, hi), unchecked=number.stored)
 
 
 def bool_node(marks: Marks, format: Format) -> nodes.Bool:
@@ -130,9 +121,9 @@ def open_enum_node(cls: type[enum.Enum], marks: Marks, format: Format) -> nodes.
     if not any(isinstance(marker, Bits | IntType) for marker in marks.left):
         raise SchemaError(f"{cls.__name__} | int needs a storage marker, such as tw.u8")
     members = enum_node(cls, Marks(), format)
-    stored = int_node(marks, format)
+    stored = int_node(marks, format).number
     require_room(stored, members.number.lo, members.number.hi)
-    return members.replace(number=stored, open=True)
+    return replace(members, number=stored, open=True)
 
 
 def literal_node(values: Iterable[Any], marks: Marks, format: Format) -> nodes.Choice:
@@ -163,9 +154,9 @@ def _magic_bytes(values: list[bytes], fixed: Fixed, format: Format) -> nodes.Cho
 def _choice(
     values: dict[int, Any], cls: type[enum.Enum] | None, marks: Marks, format: Format
 ) -> nodes.Choice:
-    numbers = tuple(sorted(values))
+    numbers = sorted(values)
     number = holding(numbers[0], numbers[-1], marks, format)
-    return nodes.Choice(number, numbers, tuple(values[each] for each in numbers), cls)
+    return nodes.Choice(number, {each: values[each] for each in numbers}, cls)
 
 
 def has_int_values(cls: type[enum.Enum]) -> bool:
@@ -198,11 +189,10 @@ def _is_swapped(bits: int, format: Format) -> bool:
     return disagree and bits > 8 and bits % 8 == 0
 
 
-def _fixed_width(bits: int, signed: bool, format: Format, sign_on_top: bool = False) -> nodes.Int:
-    code = nodes.FixedWidth(bits, swapped=_is_swapped(bits, format))
-    if not signed:
-        return nodes.Int(code, 0, 2**bits - 1)
-    code = code.replace(sign="top-bit" if sign_on_top else "twos-complement")
-    if sign_on_top and bits == 1:
-        return nodes.Int(code, 0, 0)  # Lidgren would read -1 as -2.
-    return nodes.Int(code, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+def _fixed_width(bits: int, signed: bool, format: Format, sign_on_top: bool = False) -> Storage:
+    stored = Storage("fixed", 0, 2**bits - 1, bits, swapped=_is_swapped(bits, format))
+    if signed:
+        stored.sign = "top-bit" if sign_on_top else "twos-complement"
+        # In one bit, Lidgren would read -1 as -2.
+        stored.lo, stored.hi = (0, 0) if sign_on_top and bits == 1 else stored.capacity
+    return stored

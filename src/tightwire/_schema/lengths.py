@@ -20,9 +20,10 @@ from tightwire._schema import nodes as n
 from tightwire._schema.annotation import Marks, type_name, unwrap
 from tightwire._schema.foreign import LengthBound
 from tightwire._schema.site import Site
+from tightwire._schema.storage import UNSIGNED, Exactly, Extent, Length, Storage, Terminated, ToEnd
 
 
-def integer_type(annotation: object, role: str, site: Site) -> n.Int:
+def integer_type(annotation: object, role: str, site: Site) -> Storage:
     """The node of a type given as an argument: for a prefix, for ids or for sizes."""
     if isinstance(annotation, Bits):
         return integers.storage(annotation, site.format)
@@ -34,16 +35,16 @@ def integer_type(annotation: object, role: str, site: Site) -> n.Int:
     marks = Marks(bare.markers)
     number = integers.int_node(marks, site.with_order(marks.only(ByteOrder)).format)
     marks.require_used(role)
-    return number.replace(clamp=False)
+    return number.number
 
 
-def count_type(annotation: object, role: str, site: Site) -> n.Int:
-    return integers.within(integer_type(annotation, role, site), 0, integers.UNSIGNED[1])
+def count_type(annotation: object, role: str, site: Site) -> Storage:
+    return integers.within(integer_type(annotation, role, site), 0, UNSIGNED[1])
 
 
 def length_node(
     marks: Marks, site: Site, *, is_string: bool = False, pads: bool = False, stretch: int = 1
-) -> n.Length:
+) -> Length:
     """`stretch` is the most that one element of `len(value)` can add to the count on the wire."""
     bounds = marks.take(LengthBound)
     least = max((bound.least for bound in bounds), default=0)
@@ -54,33 +55,33 @@ def length_node(
         "Prefix | Fixed | Until | Rest | Count | None",
         marks.last(Prefix, Fixed, Until, Rest, Count),
     )
-    extent: n.Extent
+    extent: Extent
     match marker:
         case Fixed():
             if least > marker.n or (not pads and most is not None and most < marker.n):
                 raise SchemaError(f"{marker!r} is outside the limits on the length")
-            extent = n.Exactly(marker.n)
+            extent = Exactly(marker.n)
         case Until():
             if not is_string:
                 raise SchemaError(f"{marker!r} only fits bytes, and text without an Alphabet")
-            extent = n.Terminated(marker.byte)
+            extent = Terminated(marker.byte)
         case Rest():
-            extent = n.ToEnd()
+            extent = ToEnd()
         case Count():
             extent, counter = site.sibling(marker, marker.field)
             if not isinstance(counter, n.Int | n.Converted | n.Custom):
                 raise SchemaError(f"{marker!r} must name an integer field")
         case _:
             storage = site.format.length if marker is None else marker.type
-            extent = n.Prefixed(_prefix(storage, None if most is None else most * stretch, site))
-    return n.Length(extent, least, most)
+            extent = _prefix(storage, None if most is None else most * stretch, site)
+    return Length(extent, least, most)
 
 
 def text_node(marks: Marks, site: Site) -> n.Text | n.AlphabetText:
     if alphabet := marks.only(Alphabet):
         index = integers.tightest(0, len(alphabet.chars) - 1, site.format)
         length = length_node(marks, site)
-        if isinstance(length.extent, n.ToEnd) and index.hi < 128:
+        if isinstance(length.extent, ToEnd) and index.hi < 128:
             raise SchemaError("with Rest, characters of under 8 bits cannot be told from padding")
         return n.AlphabetText(length, alphabet.chars, index)
     own_encoding = marks.only(Encoding)
@@ -89,13 +90,13 @@ def text_node(marks: Marks, site: Site) -> n.Text | n.AlphabetText:
     counted = unit if encoding.count == "units" else 1
     stretch = encodings.most_bytes_per_character(encoding.name)
     length = length_node(marks, site, is_string=True, pads=True, stretch=stretch // counted)
-    if isinstance(length.extent, n.Exactly) and length.extent.count * counted % unit:
+    if isinstance(length.extent, Exactly) and length.extent.count * counted % unit:
         raise SchemaError(f"Fixed({length.extent.count}) is not whole units of {encoding.name}")
-    plain = site.format._plain_text and own_encoding is None
-    return n.Text(length, encoding.name, unit, counted, site.format.strict, plain)
+    plain = site.format._quirk == "plain text" and own_encoding is None
+    return n.Text(length, encoding.name, counted, site.format.strict, plain)
 
 
-def _prefix(storage: object, most: int | None, site: Site) -> n.Int:
+def _prefix(storage: object, most: int | None, site: Site) -> Storage:
     if storage is None and most is not None:
         return integers.tightest(0, most, site.format)
     if storage is None:

@@ -1,11 +1,13 @@
 """Adds limits that only check to a node, whose bytes and fingerprint stay as they were."""
 
+from dataclasses import replace
 from numbers import Real
 
 from tightwire._declare.errors import SchemaError
-from tightwire._schema import floats, integers, measure
+from tightwire._schema import floats, integers, walk
 from tightwire._schema import nodes as n
 from tightwire._schema.foreign import Bound, Check, LengthBound
+from tightwire._schema.storage import Length
 
 _NUMBERS = n.Int | n.Float | n.Stepped | n.Angle | n.Choice | n.Flags | n.Bool
 _TEXTS = n.Text | n.AlphabetText
@@ -26,7 +28,7 @@ def limited(node: n.Node, checks: list[Check]) -> n.Node:
     if not called:
         return node
     by_value = any(not isinstance(check.bound, LengthBound) for check in called)
-    rounds = by_value and any(map(measure.rounds, measure.walk(node)))
+    rounds = by_value and any(map(walk.rounds, walk.walk(node)))
     return n.Checked(node, tuple((check.words, check.holds) for check in called), rounds)
 
 
@@ -42,19 +44,19 @@ def _fits(check: Check, node: n.Node) -> bool:
 
 def _narrowed(node: n.Node, bound: Bound | LengthBound | None) -> n.Node | None:
     if isinstance(bound, LengthBound) and isinstance(node, n.HasLength):
-        return node.replace(length=_shortened(node, bound))
+        return replace(node, length=_shortened(node, bound))
     # A clamp would move a value to the new bound, and so hide it.
     if not isinstance(bound, Bound) or getattr(node, "clamp", False):
         return None
     if isinstance(node, n.Int):
-        return integers.narrowed(node, *integers.whole_bounds([bound]))
+        return n.Int(integers.narrowed(node.number, *integers.whole_bounds([bound])))
     return floats.narrowed(node, bound) if isinstance(node, n.Float | n.Stepped) else None
 
 
-def _shortened(node: n.HasLength, bound: LengthBound) -> n.Length:
+def _shortened(node: n.HasLength, bound: LengthBound) -> Length:
     length = node.length
     least = max(length.least, bound.least)
     most = min((each for each in (length.most, bound.most) if each is not None), default=None)
     if most is not None and least > most:
         raise SchemaError(f"no length is at least {least} and at most {most}")
-    return length.replace(least=least, most=most, stored=length.stored or length)
+    return replace(length, least=least, most=most, unchecked=length.unchecked or length)

@@ -1,73 +1,38 @@
-"""The schema tree: all that decides a type's bytes, with format and version already applied.
+"""The schema tree: a type as it was declared, with the format and the version applied.
 
-The resolver builds it and everything else reads it. A node used in several places is one shared
-object and nodes compare by identity, so a walk can remember what it has seen.
+The resolver builds it. Fingerprints, JSON and words for people read it, and all else its wire form.
+Nothing changes a node. One that is used in several places is shared, and compares by identity.
 
-Some limits only check, and must not change a fingerprint or a snapshot's columns. What they have
-narrowed keeps its former self as `stored`.
+Some limits only check. What they have narrowed keeps its former self as `unchecked`.
 """
 
 from __future__ import annotations
 
 import enum
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from tightwire._frozen import Frozen
-
-# How an integer is stored.
+from tightwire._schema.storage import Length, Storage, Test, ToEnd
 
 
-class FixedWidth(Frozen):
-    """`number - bias` in `bits` bits."""
+@dataclass(eq=False, repr=False)
+class Int:
+    """With `clamp`, a value outside the range moves to its nearer end."""
 
-    bits: int
-    bias: int = 0
-    # "top-bit" is Lidgren's: the number, or -number - 1 if negative, under a sign bit.
-    sign: Literal["none", "twos-complement", "top-bit"] = "none"
-    # The byte order disagrees with the bit order, and `bits` is several whole bytes.
-    swapped: bool = False
-
-
-class Leb128(Frozen):
-    """Seven bits to a byte, low group first."""
-
-    zigzag: bool
-    strict: bool
-
-
-class Chain(Frozen):
-    """A byte of 255 for each whole 255, then the rest."""
-
-
-class MetaSize(Frozen):
-    """A zero for each bit of the number, a one, then the number."""
-
-    strict: bool
-
-
-Code: TypeAlias = FixedWidth | Leb128 | Chain | MetaSize
-
-# Numbers.
-
-
-class Int(Frozen):
-    """An integer in `lo..hi`, which lies within the signed or the unsigned 64-bit integers."""
-
-    code: Code
-    lo: int
-    hi: int
+    number: Storage
     clamp: bool = False
-    stored: Int | None = None
 
 
-class Bool(Frozen):
+@dataclass(eq=False, repr=False)
+class Bool:
     """Written as 0 or 1. Any other `number` that is in range reads as true."""
 
-    number: Int
+    number: Storage
 
 
-class Float(Frozen):
+@dataclass(eq=False, repr=False)
+class Float:
     """An IEEE 754 or x87 float. A value must lie in `bounds` both before and after narrowing."""
 
     bits: Literal[16, 32, 64, 80]
@@ -76,170 +41,130 @@ class Float(Frozen):
     low_word_first: bool = False
     bounds: tuple[float, float] | None = None
     clamp: bool = False
-    stored: Float | None = None
+    unchecked: Float | None = None
 
 
-class Stepped(Frozen):
-    """A float in `lo..hi` as a whole number of steps of `numerator / denominator`."""
+@dataclass(eq=False, repr=False)
+class Stepped:
+    """A float in `lo..hi` as a whole number of steps, each a fraction."""
 
-    number: Int
-    numerator: int
-    denominator: int
+    number: Storage
+    step: tuple[int, int]
     lo: float
     hi: float
     clamp: bool = False
-    stored: Stepped | None = None
+    unchecked: Stepped | None = None
 
 
-class Angle(Frozen):
-    """A whole number of steps of `numerator / denominator`, modulo `number.hi + 1`."""
+@dataclass(eq=False, repr=False)
+class Angle:
+    """A whole number of steps, each a fraction, modulo `number.hi + 1`."""
 
-    number: Int
-    numerator: int
-    denominator: int
-
-
-class Rotation(Frozen):
-    """A unit quaternion: the index of its largest part in two bits, then the other three.
-
-    Once it is normalised, with the largest part made positive, a part `c` is the number
-    `floor(c * (part.hi * sqrt(2)) + 0.5)`.
-    """
-
-    part: Int
+    number: Storage
+    step: tuple[int, int]
 
 
-class Choice(Frozen):
-    """An enum or a literal: `values[i]` is written as `numbers[i]`, which ascend."""
+@dataclass(eq=False, repr=False)
+class Rotation:
+    """A unit quaternion: the index of its largest part, then the other three."""
 
-    number: Int
-    numbers: tuple[int, ...]
-    values: tuple[Any, ...]
+    part: Storage
+
+
+@dataclass(eq=False, repr=False)
+class Choice:
+    """An enum or a literal: each value by the number that is written, in ascending order."""
+
+    number: Storage
+    members: dict[int, Any]
     cls: type[enum.Enum] | None = None
     # Any other `number` that is in range stands for itself.
     open: bool = False
 
 
-class Flags(Frozen):
+@dataclass(eq=False, repr=False)
+class Flags:
     """An `enum.Flag` whose members together set the bits of `mask`."""
 
-    number: Int
+    number: Storage
     cls: type[enum.Flag]
     mask: int
 
 
-# How the end of a string or collection is found.
-
-
-class Prefixed(Frozen):
-    """The length comes first."""
-
-    number: Int
-
-
-class Exactly(Frozen):
-    """The length is always `count`."""
-
-    count: int
-
-
-class Terminated(Frozen):
-    """A code unit with the value `byte` follows the contents."""
-
-    byte: int
-
-
-class ToEnd(Frozen):
-    """The contents go on while a whole byte is left in the packet or the `Sized` around them."""
-
-
-class Sibling(Frozen):
-    """An earlier field of the same message, by `index`, then `attributes` to follow inside it."""
-
-    index: int
-    attributes: tuple[str, ...]
-    name: str
-    # The same way without names: at each level, how many fields on the wire come before.
-    places: tuple[int, ...]
-
-
-Extent: TypeAlias = Prefixed | Exactly | Terminated | ToEnd | Sibling
-
-
-class Length(Frozen):
-    """An extent, and the limits on `len(value)`."""
-
-    extent: Extent
-    least: int = 0
-    most: int | None = None
-    stored: Length | None = None
-
-
-# Strings and collections.
-
-
-class Text(Frozen):
-    """A string whose extent counts groups of `counted_bytes` bytes.
-
-    `Exactly` pads with NUL; unless `strict`, what follows the first NUL is padding too.
-    """
+@dataclass(eq=False, repr=False)
+class Text:
+    """A string whose extent counts groups of `counted_bytes` bytes."""
 
     length: Length
-    # The codec's canonical name, or "modified-utf-8".
     encoding: str
-    unit_bytes: int
     counted_bytes: int
     strict: bool
-    # A NUL or a leading U+FEFF is an error both ways, since Godot would lose it.
     plain: bool = False
 
 
-class AlphabetText(Frozen):
+@dataclass(eq=False, repr=False)
+class AlphabetText:
     """A string with each character as its `index` in `characters`. `Exactly` does not pad."""
 
     length: Length
     characters: str
-    index: Int
+    index: Storage
 
 
-class Bytes(Frozen):
+@dataclass(eq=False, repr=False)
+class Bytes:
+    """A string of bytes."""
+
     length: Length
 
 
-class Sequence(Frozen):
+@dataclass(eq=False, repr=False)
+class Sequence:
+    """Any number of `item`."""
+
     length: Length
     item: Node
-    cls: type[list[Any]] | type[tuple[Any, ...]]
-    # If set, Python sees a NumPy array of this dtype in place of `cls`. The bytes are the same.
-    array_dtype: Any = None
+    kind: Literal["list", "tuple", "array"]
 
 
-class Mapping(Frozen):
+@dataclass(eq=False, repr=False)
+class Array(Sequence):
+    """Its dtype is the one that `scalar` names, or else that of the item's `newest` version."""
+
+    newest: Node
+    scalar: Any
+
+
+@dataclass(eq=False, repr=False)
+class Mapping:
+    """A dict."""
+
     length: Length
     key: Node
     value: Node
 
 
-class Dynamic(Frozen):
+@dataclass(eq=False, repr=False)
+class Dynamic:
     """`Any`: a value behind type tags. If `strict`, no meta size may be longer than needed."""
 
     strict: bool
 
 
-# Records and alternatives.
+@dataclass(eq=False, repr=False)
+class Field:
+    """One whose `since` is after the version is not `on_wire`, and reads as its default."""
 
-
-class Field(Frozen):
     name: str
     node: Node
     # Gives the default, anew each time if it is mutable.
     make_default: Callable[[], Any] | None = None
     since: int | None = None
-    # False when `since` is after the version: nothing is written, and reading gives the default.
     on_wire: bool = True
 
 
-class Record(Frozen):
+@dataclass(eq=False, repr=False)
+class Record:
     """Fields in order. A plain tuple has `cls` tuple, and fields named "0", "1" and so on."""
 
     cls: type
@@ -247,40 +172,37 @@ class Record(Frozen):
     fields: tuple[Field, ...]
     since: int | None = None
 
-
-class Test(Frozen):
-    """True when the sibling is not None and has a bit of `mask`, or with no mask is `equals`."""
-
-    sibling: Sibling
-    mask: int | None
-    equals: Any
+    def label(self, field: Field) -> str:
+        return f"[{field.name}]" if self.kind == "tuple" else f".{field.name}"
 
 
-class Condition(Frozen):
-    """True when every test is."""
+@dataclass(eq=False, repr=False)
+class Optional:
+    """`inner` or None. With tests, all must hold."""
 
-    tests: tuple[Test, ...]
-
-
-class Optional(Frozen):
-    presence: Bool | Condition | ToEnd
+    presence: Bool | tuple[Test, ...] | ToEnd
     inner: Node
 
 
-class Variant(Frozen):
+@dataclass(eq=False, repr=False)
+class Variant:
+    """A member of a union."""
+
     id: int
     cls: type
     node: Node
 
 
-class Union(Frozen):
+@dataclass(eq=False, repr=False)
+class Union:
     """An id, then that variant. The variants ascend by id."""
 
-    number: Int
+    number: Storage
     variants: tuple[Variant, ...]
 
 
-class Ref(Frozen):
+@dataclass(eq=False, repr=False)
+class Ref:
     """The way back to an enclosing node, in a recursive type."""
 
     cell: list[Node]
@@ -290,10 +212,8 @@ class Ref(Frozen):
         return self.cell[0]
 
 
-# Wrappers.
-
-
-class Converted(Frozen):
+@dataclass(eq=False, repr=False)
+class Converted:
     """A user's class carried as `inner`."""
 
     inner: Node
@@ -301,7 +221,8 @@ class Converted(Frozen):
     from_wire: Callable[[Any], Any]
 
 
-class Checked(Frozen):
+@dataclass(eq=False, repr=False)
+class Checked:
     """`inner`, whose value must satisfy each function, both ways. Each comes with its words."""
 
     inner: Node
@@ -310,36 +231,41 @@ class Checked(Frozen):
     rounds: bool
 
 
-class Sized(Frozen):
+@dataclass(eq=False, repr=False)
+class Sized:
     """A byte count, then `inner` as a packet of its own, padded to whole bytes."""
 
-    number: Int
+    number: Storage
     inner: Node
     strict: bool
 
 
-class Aligned(Frozen):
+@dataclass(eq=False, repr=False)
+class Aligned:
     """Zero bits up to a byte boundary of the packet or the enclosing `Sized`, then `inner`."""
 
     inner: Node
     strict: bool
 
 
-class Reordered(Frozen):
+@dataclass(eq=False, repr=False)
+class Reordered:
     """`inner` in the other bit order. It must start and end on byte boundaries."""
 
     inner: Node
     msb_first: bool
 
 
-class Checksum(Frozen):
+@dataclass(eq=False, repr=False)
+class Checksum:
     """`function` of the enclosing record's bytes so far."""
 
-    number: Int
+    number: Storage
     function: Callable[[bytes], int]
 
 
-class Custom(Frozen):
+@dataclass(eq=False, repr=False)
+class Custom:
     """A user's functions over a `Packet` in `format`."""
 
     write: Callable[[Any, Any], object]
@@ -348,61 +274,8 @@ class Custom(Frozen):
     version: int | None
 
 
+Inexact: TypeAlias = Float | Stepped | Angle | Rotation
+Number: TypeAlias = Int | Bool | Choice | Flags | Inexact
 HasLength: TypeAlias = Text | AlphabetText | Bytes | Sequence | Mapping
-Node: TypeAlias = (
-    Int
-    | Bool
-    | Float
-    | Stepped
-    | Angle
-    | Rotation
-    | Choice
-    | Flags
-    | Text
-    | AlphabetText
-    | Bytes
-    | Sequence
-    | Mapping
-    | Dynamic
-    | Record
-    | Optional
-    | Union
-    | Ref
-    | Converted
-    | Checked
-    | Sized
-    | Aligned
-    | Reordered
-    | Checksum
-    | Custom
-)
-
-# Roots.
-
-
-class Schema(Frozen):
-    """A type as a whole packet: `node`, then zero bits to a byte boundary, checked if `strict`."""
-
-    # What error paths start with: a class's name, or "".
-    name: str
-    node: Node
-    msb_first: bool
-    strict: bool
-
-
-class Event(Frozen):
-    path: tuple[int, ...]
-    cls: type
-    schema: Schema
-
-
-class Events(Frozen):
-    """A protocol. An event is its `size` if there is one, each id of its path, then its schema."""
-
-    id: Int
-    size: Int | None
-    # Ascending by path.
-    events: tuple[Event, ...]
-    msb_first: bool
-    strict: bool
-    version: int | None
+Wrapper: TypeAlias = Optional | Converted | Checked | Sized | Aligned | Reordered
+Node: TypeAlias = Number | HasLength | Wrapper | Dynamic | Record | Union | Ref | Checksum | Custom

@@ -1,13 +1,15 @@
 """Turns annotations into the schema tree. Nothing outside this package reads an annotation."""
 
 import enum
+import sys
 from collections.abc import Callable
+from dataclasses import replace
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import NATIVE, Format, checked_format
-from tightwire._declare.markers import ArrayOf, Rotation, Since, Via, whole_number
+from tightwire._declare.markers import ArrayOf, Since, Via, whole_number
 from tightwire._declare.protocol_markers import (
     Align,
     ByteOrder,
@@ -17,7 +19,7 @@ from tightwire._declare.protocol_markers import (
     Rest,
     When,
 )
-from tightwire._schema import arrays, checks, floats, integers, lengths, limits
+from tightwire._schema import floats, integers, lengths, limits
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import (
     Marks,
@@ -33,24 +35,19 @@ from tightwire._schema.foreign import Check
 from tightwire._schema.generics import Argument, arguments_of, class_of, field_scopes
 from tightwire._schema.scope import Scope
 from tightwire._schema.site import Site
+from tightwire._schema.storage import Test, ToEnd
 
 _NO_BITS = n.Record(tuple, "tuple", ())
 
 
-def resolve(annotation: Any, format: Format | None = None, version: int | None = None) -> n.Schema:
-    """The schema of a field type. Raises `SchemaError`."""
+def resolve(annotation: Any, format: Format | None, version: int | None) -> tuple[n.Node, Site]:
+    """The tree of a field type, and the name and format of its packets. Raises `SchemaError`."""
     site = root_site(NATIVE if format is None else format)
-    try:
-        bare = unwrap(annotation, site.scope)
-        if declaration := declaration_of(class_of(bare.type)):
-            own = declaration.format if bare.is_plain else None
-            site = site.replace(path=bare.type.__name__, format=own or site.format)
-        resolver = _Resolver(checked_version(version))
-        node = resolver.node(annotation, site)
-        checks.check_tree(node, resolver.paths)
-    except RecursionError:
-        raise SchemaError("the type is nested too deeply", site.path) from None
-    return n.Schema(site.path, node, site.format.bit_order == "msb", site.format.strict)
+    bare = unwrap(annotation, site.scope)
+    if declaration := declaration_of(class_of(bare.type)):
+        own = declaration.format if bare.is_plain else None
+        site = replace(site, path=bare.type.__name__, format=own or site.format)
+    return _Resolver(checked_version(version)).node(annotation, site), site
 
 
 def implied_value(annotation: Any, scope: Scope) -> Any:
@@ -79,7 +76,6 @@ def exists_in(version: int | None, since: int | None) -> bool:
 class _Resolver:
     def __init__(self, version: int | None) -> None:
         self.version = version
-        self.paths: dict[n.Node, str] = {}
         self._records: dict[object, n.Node] = {}
         # Each list of type arguments so far. Not all have a hash, so their place stands for them.
         self._arguments: list[list[Argument]] = []
@@ -89,17 +85,14 @@ class _Resolver:
         """`outer` are markers from around `annotation` that pass through to it."""
         try:
             bare = annotation if type(annotation) is Unwrapped else unwrap(annotation, site.scope)
-            marks, site = Marks(bare.markers + outer), site.replace(scope=bare.scope)
+            marks, site = Marks(bare.markers + outer), replace(site, scope=bare.scope)
             if bare.named and get_args(bare.type):
                 key = (repr(bare.type), repr(marks.left), site.outlook)
-                node = self._recursive(key, lambda: self._marked(bare.type, marks, site))
-            else:
-                node = self._marked(bare.type, marks, site)
+                return self._recursive(key, lambda: self._marked(bare.type, marks, site))
+            return self._marked(bare.type, marks, site)
         except SchemaError as error:
             error.path = error.path or site.path
             raise
-        self.paths.setdefault(node, site.path)
-        return node
 
     def _recursive(self, key: object, build: Callable[[], n.Node]) -> n.Node:
         if key in self._unfinished:
@@ -126,7 +119,7 @@ class _Resolver:
         if len(others) == 1:  # `When` counts on either side of `| None`.
             own = Marks(others[0].markers)
             marks.left[:0] = own.take(When)
-            others = [others[0].replace(markers=tuple(own.left))]
+            others = [replace(others[0], markers=tuple(own.left))]
         presence = self._presence(marks, site)
         if len(others) == 1:
             inner = self.node(others[0], site, tuple(marks.take_all()))
@@ -134,11 +127,11 @@ class _Resolver:
             inner = self._checked(bare, others, marks, site)
         return n.Optional(presence, inner)
 
-    def _presence(self, marks: Marks, site: Site) -> n.Bool | n.Condition | n.ToEnd:
+    def _presence(self, marks: Marks, site: Site) -> n.Bool | tuple[Test, ...] | ToEnd:
         whens = marks.take(When)
         if distinct := [when for at, when in enumerate(whens) if when not in whens[:at]]:
-            return n.Condition(tuple(_test(when, site) for when in distinct))
-        return n.ToEnd() if marks.last(Rest) else integers.bool_node(Marks(), site.format)
+            return tuple(_test(when, site) for when in distinct)
+        return ToEnd() if marks.last(Rest) else integers.bool_node(Marks(), site.format)
 
     def _checked(self, bare: Any, members: list[Unwrapped], marks: Marks, site: Site) -> n.Node:
         # These speak of the annotated type, so they do not pass through a `Via`.
@@ -154,7 +147,8 @@ class _Resolver:
             return n.Converted(inner, via.to_wire, via.from_wire)
         if members:
             return self._union(members, marks, site)
-        if arrays.is_array_type(bare):
+        # An annotation can only name NumPy's class if the user has imported it.
+        if "numpy" in sys.modules and class_of(bare) is sys.modules["numpy"].ndarray:
             return self._array(bare, marks, site)
         if declaration := declaration_of(class_of(bare)):
             return self._sized(self._record(bare, declaration, site), marks, site)
@@ -169,7 +163,7 @@ class _Resolver:
             number = integers.int_node(marks, site.format)
             if checksum := marks.only(Checksum):
                 site.require_field(checksum)
-                return n.Checksum(number.replace(clamp=False), checksum.function)
+                return n.Checksum(number.number, checksum.function)
             return number
         if cls is float:
             return floats.float_node(marks, site.format)
@@ -195,14 +189,18 @@ class _Resolver:
             origin is tuple and arguments[1:] == (...,)
         ):
             length = lengths.length_node(marks, site)
-            return n.Sequence(length, self.node(arguments[0], site.inside("[]")), origin)
+            return n.Sequence(
+                length,
+                self.node(arguments[0], site.inside("[]")),
+                "list" if origin is list else "tuple",
+            )
         if origin is dict and len(arguments) == 2:
             length = lengths.length_node(marks, site)
             key, value = (self.node(each, site.inside("[]")) for each in arguments)
             return n.Mapping(length, key, value)
         if origin is tuple and hasattr(bare, "__args__"):
-            if arguments == (float,) * 4 and (rotation := marks.only(Rotation)):
-                return floats.rotation_node(rotation, site.format)
+            if vector := floats.vector_node(arguments, marks, site.format):
+                return vector
             fields = tuple(
                 n.Field(str(index), self.node(each, site.inside(f"[{index}]")))
                 for index, each in enumerate(arguments)
@@ -218,7 +216,9 @@ class _Resolver:
         item = self.node(marker.item, inside)
         # The dtype is the same in every version.
         newest = item if self.version is None else _Resolver(None).node(marker.item, inside)
-        return n.Sequence(length, item, list, arrays.array_dtype(bare, newest, inside))
+        named = get_args(get_args(bare)[1]) if len(get_args(bare)) == 2 else ()
+        scalar = unwrap(named[0], site.scope).type if named else Any
+        return n.Array(length, item, "array", newest, scalar)
 
     def _sized(self, node: n.Node, marks: Marks, site: Site) -> n.Node:
         if prefix := marks.last(Prefix):
@@ -306,21 +306,21 @@ class _Resolver:
         return n.Field(declared.name, node, make_default, since)
 
 
-def _test(when: When, site: Site) -> n.Test:
+def _test(when: When, site: Site) -> Test:
     sibling, node = site.sibling(when, when.field)
     numeric = isinstance(node, n.Int | n.Bool | n.Flags | n.Converted | n.Custom)
     if when.mask is not None and not numeric:
         raise SchemaError(f"{when!r} must name an integer or a Flag")
     if when.mask is None and not _may_equal(node, when.equals):
         raise SchemaError(f"{when!r} never holds: {when.field} cannot have that value")
-    return n.Test(sibling, when.mask, when.equals)
+    return Test(sibling, when.mask, when.equals)
 
 
 def _may_equal(node: n.Node, wanted: object) -> bool:
     """False for a value of the wrong kind, such as a tuple of choices or a member's name."""
     wanted = _plain(wanted)
     if isinstance(node, n.Choice) and not node.open:
-        return wanted in map(_plain, node.values)
+        return wanted in map(_plain, node.members.values())
     if isinstance(node, n.Int | n.Bool | n.Flags | n.Choice):
         return not isinstance(wanted, str | bytes | tuple | list | set | frozenset | range)
     return True

@@ -1,15 +1,18 @@
 """Where in a declaration the resolver stands."""
 
+from dataclasses import dataclass, replace
+
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import Format
 from tightwire._declare.protocol_markers import ByteOrder
-from tightwire._frozen import Frozen
-from tightwire._schema import measure
 from tightwire._schema import nodes as n
 from tightwire._schema.scope import Scope
+from tightwire._schema.storage import Sibling
+from tightwire._schema.walk import rounds
 
 
-class Site(Frozen):
+@dataclass(eq=False, repr=False)
+class Site:
     path: str
     scope: Scope
     format: Format
@@ -23,17 +26,19 @@ class Site(Frozen):
 
     def inside(self, label: str) -> "Site":
         """The site of an item of this site's collection."""
-        return self.replace(path=self.path + label, earlier=None)
+        return replace(self, path=self.path + label, earlier=None)
 
     def with_order(self, marker: ByteOrder | None) -> "Site":
-        return self.replace(format=self.format.replace(byte_order=marker.order)) if marker else self
+        return (
+            replace(self, format=self.format.replace(byte_order=marker.order)) if marker else self
+        )
 
     def require_field(self, marker: object) -> tuple[n.Field, ...]:
         if self.earlier is None:
             raise SchemaError(f"{marker!r} only fits a message's field")
         return self.earlier
 
-    def sibling(self, marker: object, name: str) -> tuple[n.Sibling, n.Node]:
+    def sibling(self, marker: object, name: str) -> tuple[Sibling, n.Node]:
         """The earlier field that `marker` names, and the node of its value."""
         fields = self.require_field(marker)
         indices, places = [], []
@@ -47,12 +52,12 @@ class Site(Frozen):
             places.append(sum(field.on_wire for field in fields[:index]))
             node = _value_node(fields[index].node)
             fields = node.fields if isinstance(node, n.Record) and node.kind != "tuple" else ()
-        if measure.rounds(node) or isinstance(node, n.Checksum):
+        if rounds(node) or isinstance(node, n.Checksum):
             raise SchemaError(f"{marker!r} names a field that may arrive with another value")
-        return n.Sibling(indices[0], tuple(name.split(".")[1:]), name, tuple(places)), node
+        return Sibling(indices[0], tuple(name.split(".")[1:]), name, tuple(places)), node
 
 
 def _value_node(node: n.Node) -> n.Node:
-    while isinstance(node, n.Optional | n.Checked | n.Sized | n.Aligned | n.Reordered):
+    while isinstance(node, n.Wrapper) and not isinstance(node, n.Converted):
         node = node.inner
     return node

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tightwire._declare.errors import SchemaError
-from tightwire._schema import nodes as n
-from tightwire._schema.arrays import storage_of
+from tightwire._wire import forms as w
 
-# The kinds of column in _ext/arrays/column.h.
+# The kinds of column in _ext/kernels/column.h.
 DECLINED, INT, FLOAT, STEPPED, ANGLE = range(5)
 
 _BLANK: dict[str, Any] = {
@@ -26,13 +25,13 @@ _BLANK: dict[str, Any] = {
 
 
 class Leaf(NamedTuple):
-    """A node with no fields, and each record and index on the way to it."""
+    """A form with no fields, and each record and index on the way to it."""
 
-    node: n.Node
-    route: tuple[tuple[n.Record, int], ...]
+    form: w.Form
+    route: tuple[tuple[w.Record, int], ...]
 
     @property
-    def fields(self) -> list[n.Field]:
+    def fields(self) -> list[w.Field]:
         return [record.fields[index] for record, index in self.route]
 
     @property
@@ -46,22 +45,21 @@ class Leaf(NamedTuple):
 class Item:
     """An array's item as a row of numbers."""
 
-    def __init__(self, node: n.Sequence, msb: bool) -> None:
-        item = node.item
-        self.node, self.msb = (
-            (item.inner, not msb) if isinstance(item, n.Reordered) else (item, msb)
-        )
-        leaves = list(_leaves(self.node, ()))
+    def __init__(self, form: w.Sequence, msb: bool) -> None:
+        (item,) = form.each
+        reordered = item.kind == "reordered"
+        self.form, self.msb = w.contents(item) if reordered else item, msb != reordered
+        leaves = list(_leaves(self.form, ()))
         self.leaves = [leaf for leaf in leaves if leaf.on_wire]
         # Fields that this version does not have.
         self.defaults = tuple(leaf for leaf in leaves if not leaf.on_wire)
         self.levels = max((len(leaf.route) for leaf in self.leaves), default=0)
         for leaf in self.defaults:
-            _check_default(leaf, node.array_dtype)
+            _check_default(leaf, form.dtype)
 
     def fault(self, dtype: Any) -> str | None:
         """Why arrays of `dtype` cannot be sent, whatever their values."""
-        return _fault(self.node, dtype, "")
+        return _fault(self.form, dtype, "")
 
     def columns(self, dtype: Any) -> list[dict[str, Any]]:
         """Each leaf as the members of a `twa_column`."""
@@ -72,7 +70,7 @@ class Item:
                 cell, within = cell.fields[field.name][:2]
                 offset += within
             place = {"offset": offset, "type": ord(cell.kind), "size": cell.itemsize}
-            coding = _coding(leaf.node, cell, self.msb)
+            coding = _coding(leaf.form, cell)
             columns.append(_BLANK | place | {"foreign": not cell.isnative} | coding)
         return columns
 
@@ -81,7 +79,7 @@ class Item:
         return list(zip(*[leaf.cells(block).tolist() for leaf in self.leaves], strict=True))
 
     def store(self, array: Any, first: int, items: list[Any]) -> None:
-        array[first : first + len(items)] = [_as_cells(item, array.dtype) for item in items]
+        array[first : first + len(items)] = [as_cells(item, array.dtype) for item in items]
 
     def fill_defaults(self, array: Any) -> None:
         for leaf in self.defaults:
@@ -89,24 +87,24 @@ class Item:
             cells[...] = _default(leaf, cells.dtype)
 
 
-def _leaves(node: n.Node, route: tuple[tuple[n.Record, int], ...]) -> Iterator[Leaf]:
-    if not isinstance(node, n.Record) or node.kind == "tuple":
-        yield Leaf(node, route)
+def _leaves(form: w.Form, route: tuple[tuple[w.Record, int], ...]) -> Iterator[Leaf]:
+    if not (isinstance(form, w.Record) and w.is_class(form)):
+        yield Leaf(form, route)
         return
-    for index, field in enumerate(node.fields):
-        yield from _leaves(field.node, (*route, (node, index)))
+    for index, field in enumerate(form.fields):
+        yield from _leaves(field.form, (*route, (form, index)))
 
 
-def _as_cells(value: Any, dtype: Any) -> Any:
+def as_cells(value: Any, dtype: Any) -> Any:
     if dtype.names is not None:
-        return tuple(_as_cells(getattr(value, name), dtype[name]) for name in dtype.names)
+        return tuple(as_cells(getattr(value, name), dtype[name]) for name in dtype.names)
     return value.value if isinstance(value, enum.Enum) else value
 
 
 def _default(leaf: Leaf, dtype: Any) -> Any:
     make_default = leaf.fields[-1].make_default
     assert make_default is not None
-    return _as_cells(make_default(), dtype)
+    return as_cells(make_default(), dtype)
 
 
 def _is_held(value: Any, dtype: Any) -> bool:
@@ -133,110 +131,87 @@ def _check_default(leaf: Leaf, dtype: Any) -> None:
         fits = False
     if not fits:
         record, _ = leaf.route[-1]
-        path = f"{record.cls.__name__}.{leaf.fields[-1].name}"
+        path = f"{record.cls.__name__}{leaf.fields[-1].label}"
         raise SchemaError(f"its default does not fit an array's {dtype}", path)
 
 
-def _fault(node: n.Node, dtype: Any, path: str) -> str | None:
+def _fault(form: w.Form, dtype: Any, path: str) -> str | None:
     what = f"the array's field {path[:-1]!r}" if path else "the array"
-    if not isinstance(node, n.Record):
+    if not isinstance(form, w.Record):
         return None if dtype.kind in "biufO" else f"{what} must hold numbers, not {dtype}"
-    names = [field.name for field in node.fields]
+    names = [field.name for field in form.fields]
     if dtype.names is None:
         return f"{what} must be structured, with the fields {', '.join(names)}, not {dtype}"
-    sent = [field for field in node.fields if field.on_wire]
+    sent = [field for field in form.fields if field.on_wire]
     if missing := [field.name for field in sent if field.name not in dtype.names]:
-        return f"the array lacks the field {path + missing[0]!r} of {node.cls.__name__}"
+        return f"the array lacks the field {path + missing[0]!r} of {form.cls.__name__}"
     if extra := [name for name in dtype.names if name not in names]:
-        return f"{node.cls.__name__} has no room for the array's field {path + extra[0]!r}"
-    faults = (_fault(field.node, dtype[field.name], f"{path}{field.name}.") for field in sent)
+        return f"{form.cls.__name__} has no room for the array's field {path + extra[0]!r}"
+    faults = (_fault(field.form, dtype[field.name], f"{path}{field.name}.") for field in sent)
     return next(filter(None, faults), None)
 
 
-def _coding(node: n.Node, cell: Any, msb: bool) -> dict[str, Any]:
+def _coding(form: w.Form, cell: Any) -> dict[str, Any]:
     """What the kernels need to know, or nothing if they must leave such cells to the codecs."""
-    if cell.kind == "O" or cell.itemsize > 8:
+    if not isinstance(form, w.Number) or cell.kind == "O" or cell.itemsize > 8:
         return {}
-    match node:
-        case n.Float():
-            return _float(node, cell, msb)
-        case n.Stepped() | n.Angle():
-            return _stored(node.number, node.number.lo, node.number.hi) | _steps(node)
-        case n.Bool() if cell.kind == "b":
-            return _stored(node.number, node.number.lo, node.number.hi)
-        case n.Int() if cell.kind in "biu":
-            return _integer(node, cell)
-        case n.Choice() | n.Flags() if cell.kind in "iu":
-            return _integer(node, cell)
-    return {}
-
-
-def _stored(number: n.Int, lo: int, hi: int) -> dict[str, Any]:
-    code = number.code
-    assert isinstance(code, n.FixedWidth)
-    return {
+    storage = form.storage
+    column: dict[str, Any] = {
         "kind": INT,
-        "bits": code.bits,
-        "swapped": code.swapped,
-        "sign_on_top": code.sign == "top-bit",
-        "bias": code.bias % 2**64,
-        "lo": lo % 2**64,
-        "span": hi - lo,
+        "bits": storage.bits,
+        "swapped": storage.swapped,
+        "sign_on_top": storage.sign == "top-bit",
+        "low_word_first": form.low_word_first and form.big_endian,
+        "bias": storage.bias % 2**64,
+        "lo": storage.lo % 2**64,
+        "span": storage.hi - storage.lo,
+        "clamp": form.clamp,
     }
-
-
-def _integer(node: n.Int | n.Choice | n.Flags, cell: Any) -> dict[str, Any]:
-    # Within what the cells can hold, a range check may wrap at their width.
-    number = storage_of(node)
-    least, most = _whole_limits(cell)
-    lo, hi = max(number.lo, least), min(number.hi, most)
-    if lo > hi:
-        return {}
-    column = _stored(number, lo, hi)
-    if isinstance(node, n.Int):
-        return column | {"clamp": node.clamp}
-    if isinstance(node, n.Flags):
-        return column | {"stray": number.hi & ~node.mask}
-    members = [each - lo for each in node.numbers if lo <= each <= hi]
-    if node.open or len(members) == hi - lo + 1:
-        return column
-    listed = {"members": np.array(members, np.uint64).tobytes(), "member_count": len(members)}
-    return column | listed if members else {}
-
-
-def _float(node: n.Float, cell: Any, msb: bool) -> dict[str, Any]:
-    if node.bits > 64:
-        return {}
-    column = {
-        "bits": node.bits,
-        "span": 2**node.bits - 1,
-        "swapped": node.big_endian != msb,
-        "low_word_first": node.low_word_first and node.big_endian,
-    }
-    if node.bounds is not None:
-        least, most = node.bounds
-        limits = {"bounded": True, "least": least, "most": most, "clamp": node.clamp}
-        return column | limits | {"kind": FLOAT}
-    if cell.kind == "f" and 8 * cell.itemsize == node.bits:
+    if form.bounds:
+        column |= {"bounded": True, "least": form.bounds[0], "most": form.bounds[1]}
+    if form.step:
+        return column | _steps(form, *form.step)
+    if form.kind == "float":
         # With nothing to check or round, a float's bits can travel as an integer's.
-        return column | {"kind": INT, "type": ord("u")}
-    return column | {"kind": FLOAT}
-
-
-def _steps(node: n.Stepped | n.Angle) -> dict[str, Any]:
-    numerator, denominator, number = node.numerator, node.denominator, node.number
-    high, low = _split_step(numerator, denominator, max(-number.lo, number.hi))
-    column = {"numerator": numerator, "denominator": denominator}
-    parts = {"step_high": high, "step_low": low}
-    if isinstance(node, n.Stepped):
-        limits = {"bounded": True, "least": node.lo, "most": node.hi, "clamp": node.clamp}
-        first, last = (
-            math.floor(float(end) * denominator / numerator + 0.5) for end in (node.lo, node.hi)
+        as_is = not form.bounds and cell.kind == "f" and 8 * cell.itemsize == storage.bits
+        return (
+            {} if storage.bits > 64 else column | ({"type": ord("u")} if as_is else {"kind": FLOAT})
         )
-        rounds_past = first < number.lo or last > number.hi
-        return column | parts | limits | {"kind": STEPPED, "rounds_past": rounds_past}
-    least, most = (k * numerator / denominator for k in (-number.hi - 1, 2 * number.hi + 1))
-    return column | parts | {"kind": ANGLE, "least": least, "most": most}
+    if cell.kind not in {"bool": "b", "integer": "biu"}.get(form.kind, "iu"):
+        return {}
+    return column if form.kind == "bool" else _within_cell(form, column, cell)
+
+
+def _within_cell(form: w.Number, column: dict[str, Any], cell: Any) -> dict[str, Any]:
+    """Within what the cells can hold, a range check may wrap at their width."""
+    least, most = _whole_limits(cell)
+    lo, hi = max(form.storage.lo, least), min(form.storage.hi, most)
+    column |= {"lo": lo % 2**64, "span": hi - lo}
+    members = [each - lo for each in form.members if lo <= each <= hi]
+    if form.kind == "flags":
+        column["stray"] = form.storage.hi & ~form.mask
+    elif form.kind == "enum" and not form.open and len(members) <= hi - lo:
+        listed = {"members": np.array(members, np.uint64).tobytes(), "member_count": len(members)}
+        return column | listed if members else {}
+    return column if lo <= hi else {}
+
+
+def _steps(form: w.Number, numerator: int, denominator: int) -> dict[str, Any]:
+    lo, hi = form.storage.lo, form.storage.hi
+    high, low = _split_step(numerator, denominator, max(-lo, hi))
+    column = {
+        "numerator": numerator,
+        "denominator": denominator,
+        "step_high": high,
+        "step_low": low,
+    }
+    if form.bounds:
+        first, last = (
+            math.floor(float(end) * denominator / numerator + 0.5) for end in form.bounds
+        )
+        return column | {"kind": STEPPED, "rounds_past": first < lo or last > hi}
+    least, most = (k * numerator / denominator for k in (-hi - 1, 2 * hi + 1))
+    return column | {"kind": ANGLE, "least": least, "most": most}
 
 
 def _split_step(numerator: int, denominator: int, most_steps: int) -> tuple[float, float]:

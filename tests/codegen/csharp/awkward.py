@@ -1,3 +1,4 @@
+# ruff: noqa: RUF012
 """Declarations that are hard on a C# generator. Checks.cs uses them.
 
 A comment ends with its line */ so this must not: \u2028 class Oops {
@@ -109,17 +110,17 @@ class Defaults(tw.Message, id=4):
     wide: Wide = Wide.LOW | Wide.TOP
     growing: Annotated[Show | int, tw.u32] = 2**32 - 1
     facing: Annotated[tuple[float, float, float, float], tw.Rotation(10)] = (0, 0, 0, 1)
-    cells: dict[Cell, list[Pair]] = tw.field(default_factory=lambda: {Cell(-1): [Pair(1)]})
-    sparse: dict[str | None, tuple[tw.u8]] = tw.field(default_factory=lambda: {None: (1,)})
+    cells: dict[Cell, list[Pair]] = {Cell(-1): [Pair(1)]}
+    sparse: dict[str | None, tuple[tw.u8]] = {None: (1,)}
     jagged: tuple[tuple[str, ...] | None, ...] = (None, ("a",))
     many: tuple[bool, bool, bool, bool, bool, bool, bool, bool, tw.u8] = (*[True] * 8, 5)
     nothing: tuple[()] = ()
-    pet: Pet = tw.field(default_factory=lambda: Cat())
-    tree: Tree = tw.field(default_factory=lambda: [[], [[]]])
+    pet: Pet = tw.field(default_factory=Cat)
+    tree: Tree = [[], [[]]]
     id: Uuid = uuid.UUID(int=7)
-    anything: Any = tw.field(default_factory=lambda: {None: [1, 2**70, -1.5], (1, b"a"): "é"})
+    anything: Any = {None: [1, 2**70, -1.5], (1, b"a"): "é"}
     twice: Annotated[str, tw.Via(str | None, str, str)] | None = "a"
-    late: Annotated[list[tw.u8], tw.Since(2)] = tw.field(default_factory=lambda: [1, 2])
+    late: Annotated[list[tw.u8], tw.Since(2)] = [1, 2]
 
 
 class Narrow(tw.Message, id=5):
@@ -142,10 +143,11 @@ class Floats(tw.Message):
 class Frugal(tw.Message):
     """What is easily encoded with garbage."""
 
-    votes: dict[Literal["yes", "no"], tw.u8] = tw.field(default_factory=lambda: {"yes": 1})
-    tiles: dict[tuple[tw.i16, tuple[str, Show]], bool] = tw.field(
-        default_factory=lambda: {(1, ("a", Show.NONE)): True, (1, ("b", Show.NONE)): False}
-    )
+    votes: dict[Literal["yes", "no"], tw.u8] = {"yes": 1}
+    tiles: dict[tuple[tw.i16, tuple[str, Show]], bool] = {
+        (1, ("a", Show.NONE)): True,
+        (1, ("b", Show.NONE)): False,
+    }
     maybe: Literal[1, 2, None] = 2
     mixed: Literal[1099511627776, 1099511627777, "a"] = 2**40 + 1
     tag: bytes = b"x"

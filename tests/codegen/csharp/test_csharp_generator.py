@@ -35,12 +35,14 @@ from tightwire._codegen.csharp import project
         ("class M(tw.Message):\n col\xb7lecció: bool", "M.col·lecció: C# does not allow '·'"),
         ("class \u2118(tw.Message): ...", "C# does not allow '\u2118'"),
         (
-            "class M(tw.Message):\n all: list['M'] = tw.field(default_factory=lambda: [M([])])",
+            "class M(tw.Message):\n"
+            " all: Annotated[int, tw.Via(list['M'], lambda n: [M(0)] * n, len)] = 1",
             "M.all: its default leads to another M",
         ),
         (
-            "class A(tw.Message):\n b: 'B | None' = tw.field(default_factory=lambda: B(None))\n"
-            "class B(tw.Message):\n a: A | None = tw.field(default_factory=lambda: A(None))",
+            "class A(tw.Message):\n"
+            " b: Annotated[int, tw.Via(list['B'], lambda n: [B(A(0))] * n, len)] = 1\n"
+            "class B(tw.Message):\n a: A",
             "A.b: its default leads to another A",
         ),
         (

@@ -10,8 +10,7 @@ import math
 import struct
 
 import tightwire as tw
-from tightwire._codegen import siblings
-from tightwire._schema import nodes as n
+from tightwire._wire import forms as w
 
 
 class Speller:
@@ -25,7 +24,7 @@ class Speller:
         if hasattr(export, "events"):
             tree = ["list", [self.event(each) for each in value]]
         else:
-            tree = self.typed(export.schema.node, value)
+            tree = self.typed(export.schema.form, value)
         return json.dumps(tree, separators=(",", ":"))
 
     def event(self, event):
@@ -36,59 +35,59 @@ class Speller:
 
     def message(self, value):
         record = self.records[type(value)]
-        return [record.name, [self.typed(m.node, getattr(value, m.name)) for m in record.members]]
+        return [record.name, [self.typed(m.form, getattr(value, m.name)) for m in record.members]]
 
-    def typed(self, node, value):
-        match node:
-            case n.Converted():
-                return self.typed(node.inner, node.to_wire(value))
-            case n.Ref(target=n.Sequence()):  # Only awkward.py has one.
-                return ["DefaultsTreeItem", [self.typed(node.target, value)]]
-            case n.Ref():
-                return self.typed(node.target, value)
-            case n.Optional() if value is None:
+    def typed(self, form, value):
+        match form:
+            case w.Hook("converted"):
+                return self.typed(form.inner, form.node.to_wire(value))
+            case w.Reference(target=w.Sequence()):  # Only awkward.py has one.
+                return ["DefaultsTreeItem", [self.typed(form.target, value)]]
+            case w.Reference():
+                return self.typed(form.target, value)
+            case w.Optional() if value is None:
                 return None
-            case n.Optional() if isinstance(siblings.value_node(node.inner), n.Converted):
-                return self.never_null(node.inner, value)
-            case n.Optional() | n.Sized() | n.Aligned() | n.Reordered():
-                return self.typed(node.inner, value)
-            case n.Record(kind="tuple"):
-                pairs = zip(node.fields, value, strict=True)
-                return ["tuple", [self.typed(field.node, item) for field, item in pairs]]
-            case n.Record() | n.Union():
+            case w.Optional() if w.contents(form.inner).kind == "converted":
+                return self.never_null(form.inner, value)
+            case w.Optional() | w.Frame():
+                return self.typed(form.inner, value)
+            case w.Record() if form.cls is tuple:
+                pairs = zip(form.fields, value, strict=True)
+                return ["tuple", [self.typed(field.form, item) for field, item in pairs]]
+            case w.Record() | w.Union():
                 return self.message(value)
-            case n.Sequence():
-                items = [self.typed(node.item, item) for item in value]
-                is_bytes = node.cls is tuple and is_byte(node.item)
-                return ["bytes" if is_bytes else node.cls.__name__, items]
-            case n.Mapping():
+            case w.Sequence("list" | "tuple" | "array"):
+                items = [self.typed(form.each[0], item) for item in value]
+                is_bytes = form.kind == "tuple" and is_byte(form.each[0])
+                return ["bytes" if is_bytes else form.kind.replace("array", "list"), items]
+            case w.Sequence("dict"):
                 pairs = [
-                    [self.never_null(node.key, k), self.typed(node.value, v)]
+                    [self.never_null(form.each[0], k), self.typed(form.each[1], v)]
                     for k, v in value.items()
                 ]
                 return ["dict", [["tuple", pair] for pair in pairs]]
-            case n.Float(bits=16 | 32):
-                return plain(narrowed(node, float(value)))
-            case n.Float() | n.Stepped() | n.Angle():
+            case w.Number("float") if form.storage.bits <= 32:
+                return plain(narrowed(form, float(value)))
+            case w.Number("float" | "stepped" | "angle"):
                 return plain(float(value))
-            case n.Rotation():
+            case w.Number("rotation"):
                 return plain(tuple(map(float, value)))
-            case n.Choice() if isinstance(value, enum.Enum):
+            case w.Number("enum") if isinstance(value, enum.Enum):
                 members = self.enums[type(value)].members
                 return plain(next(each.number for each in members if each.name == value.name))
-            case n.Flags():
+            case w.Number("flags"):
                 return plain(getattr(value, "value", value))
         return plain(value)
 
-    def never_null(self, node, value):
-        spelled = self.typed(node, value)
-        return ["tuple", [spelled]] if may_be_none(node) else spelled
+    def never_null(self, form, value):
+        spelled = self.typed(form, value)
+        return ["tuple", [spelled]] if may_be_none(form) else spelled
 
 
-def narrowed(node, value):
+def narrowed(form, value):
     """A `float` that has the same bytes, for a value that Python would round but not refuse."""
-    lo, hi = node.bounds or (-math.inf, math.inf)
-    code = "<e" if node.bits == 16 else "<f"
+    lo, hi = form.bounds or (-math.inf, math.inf)
+    code = "<e" if form.storage.bits == 16 else "<f"
     with contextlib.suppress(OverflowError):
         if lo <= value <= hi and through("<f", value) != value:
             return through(code, value)
@@ -99,16 +98,16 @@ def through(code, value):
     return struct.unpack(code, struct.pack(code, value))[0]
 
 
-def may_be_none(node):
-    if isinstance(node, n.Converted | n.Aligned):
-        return may_be_none(node.inner)
-    return isinstance(node, n.Optional) or (isinstance(node, n.Choice) and None in node.values)
+def may_be_none(form):
+    if form.kind in ("converted", "aligned"):
+        return may_be_none(form.inner)
+    return isinstance(form, w.Optional) or (form.kind == "enum" and None in form.members.values())
 
 
-def is_byte(node):
-    if isinstance(node, n.Converted | n.Aligned):
-        return is_byte(node.inner)
-    return isinstance(node, n.Int) and (node.lo, node.hi, node.clamp) == (0, 255, False)
+def is_byte(form):
+    if form.kind in ("converted", "aligned"):
+        return is_byte(form.inner)
+    return form.kind == "integer" and (*form.storage.stored, form.clamp) == (0, 255, False)
 
 
 def plain(value):

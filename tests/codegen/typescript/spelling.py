@@ -5,66 +5,73 @@ import json
 
 import tightwire as tw
 from tightwire._codegen.names import camel_case
-from tightwire._codegen.typescript.values import is_boxed
-from tightwire._schema import nodes as n
 from tightwire._schema.declaration import declaration_of
-from tightwire._schema.resolve import resolve
+from tightwire._wire import forms as w
+from tightwire._wire.lower import schema_for
 
 SAFE = 2**53 - 1
 
 
 def spell_events(protocol, events):
-    nodes = {event.cls: event.schema.node for event in protocol.events}
+    forms = {event.cls: event.schema.form for event in protocol.events}
     return _array(
-        _unknown(each, protocol.id) if type(each) is tw.Unknown else spell(nodes[type(each)], each)
+        _unknown(each, protocol.id) if type(each) is tw.Unknown else spell(forms[type(each)], each)
         for each in events
     )
 
 
-def spell(node, value):
-    match node:
-        case n.Optional() if value is None:
+def spell(form, value):
+    match form:
+        case w.Optional() if value is None:
             return "null"
-        case n.Optional():
-            inner = spell(node.inner, value)
-            return f"{{value: {inner}}}" if is_boxed(node) else inner
-        case n.Converted():
-            return spell(node.inner, node.to_wire(value))
-        case n.Sized() | n.Aligned() | n.Reordered():
-            return spell(node.inner, value)
-        case n.Ref():
-            return spell(node.target, value)
-        case n.Union():
-            variants = {variant.cls: variant.node for variant in node.variants}
-            return spell(variants.get(type(value)) or resolve(type(value)).node, value)
-        case n.Record():
-            return _record(node, value)
-        case n.Sequence():
-            return _array(spell(node.item, item) for item in value)
-        case n.Mapping():
-            return _map((spell(node.key, k), spell(node.value, v)) for k, v in value.items())
-        case n.Int():
-            return _integer(value, [node.lo, node.hi])
-        case n.Flags():
-            return f"{getattr(value, 'value', value)}{'n' * (node.mask >= 2**31)}"
-        case n.Choice() if isinstance(value, enum.Enum):
+        case w.Optional():
+            inner = spell(form.inner, value)
+            return f"{{value: {inner}}}" if _is_boxed(form) else inner
+        case w.Hook("converted"):
+            return spell(form.inner, form.node.to_wire(value))
+        case w.Frame():
+            return spell(form.inner, value)
+        case w.Reference():
+            return spell(form.target, value)
+        case w.Union():
+            variants = {cls: inner for _, cls, inner in form.variants}
+            return spell(variants.get(type(value)) or schema_for(type(value)).form, value)
+        case w.Record():
+            return _record(form, value)
+        case w.Sequence("list" | "tuple" | "array"):
+            return _array(spell(form.each[0], item) for item in value)
+        case w.Sequence("dict"):
+            return _map((spell(form.each[0], k), spell(form.each[1], v)) for k, v in value.items())
+        case w.Number("integer"):
+            return _integer(value, form.storage.stored)
+        case w.Number("flags"):
+            return f"{getattr(value, 'value', value)}{'n' * (form.mask >= 2**31)}"
+        case w.Number("enum") if isinstance(value, enum.Enum):
             return _member(value)
-        case n.Choice() if type(value) is int:
-            numbers = [each for each in node.values if type(each) is int]
-            return spell(node.number, value) if node.open else _integer(value, numbers)
-        case n.Float() | n.Stepped() | n.Angle():
+        case w.Number("enum") if type(value) is int:
+            numbers = [each for each in form.members.values() if type(each) is int]
+            return _integer(value, form.storage.stored if form.open else numbers)
+        case w.Number("float" | "stepped" | "angle"):
             return json.dumps(float(value))
-        case n.Rotation():
+        case w.Number("rotation"):
             return json.dumps(value)
     return _dynamic(value)
 
 
-def _record(node, value):
-    if node.kind == "tuple":
-        return _array(spell(f.node, item) for f, item in zip(node.fields, value, strict=True))
-    parts = [f'$type: "{node.cls.__name__}"'] if declaration_of(node.cls).id else []
-    for index, field in enumerate(node.fields):
-        own = field.node if field.on_wire else resolve(node.cls).node.fields[index].node
+def _is_boxed(optional):
+    inner, converted = optional.inner, False
+    while inner.kind in ("converted", "aligned"):
+        inner, converted = inner.inner, converted or inner.kind == "converted"
+    has_none = inner.kind == "enum" and None in inner.members.values()
+    return converted and (has_none or inner.kind in ("optional", "any"))
+
+
+def _record(form, value):
+    if form.cls is tuple:
+        return _array(spell(f.form, item) for f, item in zip(form.fields, value, strict=True))
+    parts = [f'$type: "{form.cls.__name__}"'] if declaration_of(form.cls).id else []
+    for index, field in enumerate(form.fields):
+        own = field.form if field.on_wire else schema_for(form.cls).form.fields[index].form
         parts.append(f"{camel_case(field.name)}: {spell(own, getattr(value, field.name))}")
     return f"{{{', '.join(parts)}}}"
 
@@ -78,7 +85,7 @@ def _member(member):
 
 def _unknown(event, ids):
     levels = event.id if type(event.id) is tuple else [event.id]
-    id = ", ".join(spell(ids, level) for level in levels)
+    id = ", ".join(_integer(level, ids.stored) for level in levels)
     id = f"[{id}]" if len(levels) > 1 else id
     return f'{{$type: "Unknown", id: {id}, data: {_dynamic(event.data)}}}'
 

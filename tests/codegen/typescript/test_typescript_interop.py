@@ -22,7 +22,7 @@ def source_of_value(job, modules):
     for protocol in module.protocols:
         if protocol.name == name:
             return spell_events(protocol.events, job.value)
-    return spell(next(each for each in module.codecs if each.name == name).schema.node, job.value)
+    return spell(next(each for each in module.codecs if each.name == name).schema.form, job.value)
 
 
 def check(batch, folder, stripping_node=None):

@@ -1,10 +1,13 @@
 """What the core assumes of the Python that is running."""
 
+import ctypes
 import os
 import subprocess
 import sys
 import sysconfig
 from typing import Annotated
+
+import pytest
 
 import tightwire as tw
 
@@ -18,12 +21,40 @@ def test_private_layouts_are_as_the_core_assumes(compile_c):
     compile_c("cc", "cpython/layouts.c", "-fsyntax-only", "-I", sysconfig.get_path("include"))
 
 
-def test_the_gil_is_on_after_import():
+def test_importing_leaves_the_gil_as_the_build_has_it():
     code = "import sys, tightwire; print(getattr(sys, '_is_gil_enabled', lambda: True)())"
     unforced = {name: value for name, value in os.environ.items() if name != "PYTHON_GIL"}
     done = subprocess.run([sys.executable, "-c", code], env=unforced, capture_output=True)
-    assert done.stdout.strip() == b"True"
-    assert (b"RuntimeWarning" in done.stderr) == bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+    expected = not sysconfig.get_config_var("Py_GIL_DISABLED")
+    assert (done.stdout.decode().strip(), done.stderr) == (str(expected), b"")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        *[
+            (int, sign * 2**bits + step)
+            for sign in (1, -1)
+            for bits in (13, 30, 47)
+            for step in (-1, 0)
+        ],
+        *[(tw.i64, each) for each in (2**60 - 1, 2**60, -(2**60))],
+        *[(str, "abcdefghijklmnopq"[:size]) for size in (0, 1, 2, 7, 8, 9, 16, 17)],
+        (float, 0.1),
+    ],
+)
+def test_decoded_object_is_like_one_that_python_made(kind, value):
+    (_, decoded) = tw.decode(tw.encode((True, value), tuple[bool, kind]), tuple[bool, kind])
+    assert (repr(decoded), hash(decoded)) == (repr(value), hash(value))
+    assert {decoded: 1}[value] == 1
+    assert decoded + decoded == value + value
+
+
+def test_result_of_encoding_is_the_callers_alone():
+    data = tw.encode(Reading(1.5, 7))
+    held = ctypes.string_at(data, len(data) + 1)
+    assert held == data + b"\0"
+    assert sys.getrefcount(data) == sys.getrefcount(held)
 
 
 def test_values_that_the_stack_borrows_are_not_reused():

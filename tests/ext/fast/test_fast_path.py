@@ -1,8 +1,5 @@
 """What the fast path and its pools must never show."""
 
-import subprocess
-import sys
-
 import pytest
 
 import tightwire as tw
@@ -50,14 +47,3 @@ def test_values_cross_the_end_of_the_first_buffer_whole(size):
     kind = tuple[bool, str, tuple[float, tw.varint, str | None], dict[int, str]]
     value = (True, "x" * size, (0.1, -(2**47), "é" * 9), {1: "a", 2**40: "b" * 30})
     assert tw.decode(tw.encode(value, kind), kind) == value
-
-
-def test_declaring_a_message_lets_the_interpreter_cache_the_package_attributes():
-    script = """
-import sys, tightwire as tw
-assert "annotated_types" not in sys.modules
-class Ping(tw.Message): pass
-assert "__getattr__" not in vars(tw)
-assert tw.MaxLen is sys.modules["annotated_types"].MaxLen
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

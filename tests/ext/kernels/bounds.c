@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "arrays/blocks.h"
+#include "kernels/blocks.h"
 
 static twa_workspace work;
 static uint8_t *input_end, *written_end, *packet_end, *output_end;

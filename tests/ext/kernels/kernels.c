@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arrays/blocks.h"
+#include "kernels/blocks.h"
 #include "snapshot/range_coder.h"
-#include "steps.h"
+#include "bits/steps.h"
 
 #define CHECK(truth) ((truth) ? (void)0 : (fprintf(stderr, "line %d\n", __LINE__), exit(1)))
 

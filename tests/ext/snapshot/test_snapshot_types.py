@@ -22,8 +22,8 @@ from tests.ext.snapshot.game import (
     Rocket,
     Stance,
 )
-from tightwire._schema.columns import layout_of
-from tightwire._schema.resolve import resolve
+from tightwire._wire.columns import layout_of
+from tightwire._wire.lower import schema_for
 
 Buttons = enum.Flag("Buttons", "UP DOWN FIRE")
 
@@ -141,8 +141,8 @@ CASES = {
 
 
 def columns(type):
-    kinds = layout_of(resolve(type)).kinds
-    return [[None if c.blob else (c.size, c.zero) for c in kind.columns] for kind in kinds]
+    kinds = layout_of(schema_for(type)).kinds
+    return [[None if c.blob else (c.size, c.zero) for c in columns] for _, columns in kinds]
 
 
 @pytest.mark.parametrize("lag", [1, 3])

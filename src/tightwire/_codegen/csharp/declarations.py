@@ -5,17 +5,25 @@ from collections.abc import Iterator
 
 from tightwire._codegen import model
 from tightwire._codegen.csharp import syntax
-from tightwire._codegen.csharp.constants import Constants
+from tightwire._codegen.csharp.language import CSharp, integer_holding
 from tightwire._codegen.csharp.naming import Names
 from tightwire._codegen.csharp.syntax import block, call, summary
-from tightwire._codegen.csharp.types import Type, Types
+from tightwire._codegen.language import Type
+from tightwire._codegen.walk.constants import Constants
+from tightwire._codegen.walk.types import Types
+from tightwire._declare.errors import SchemaError
+from tightwire._wire import forms as w
 
-# What is left of a line inside the namespace and a type.
-ROOM = syntax.WIDTH - 2 * len(syntax.INDENT)
 
-
-def enum_declaration(declared: model.EnumType, names: Names, types: Types) -> list[str]:
-    cls, underlying = declared.cls, types.underlying(declared.cls)
+def enum_declaration(declared: model.EnumType, names: Names) -> list[str]:
+    cls, numbers = declared.cls, [member.number for member in declared.members] or [0]
+    # It needs room for the numbers that stand for no member.
+    for form in names.described.forms:
+        if isinstance(form, w.Number) and form.cls is cls and form.open:
+            numbers += form.storage.lo, form.storage.hi
+    if not (underlying := integer_holding(min(numbers), max(numbers))):
+        reason = f"no C# enum holds all of {min(numbers)}..{max(numbers)}, as its fields need"
+        raise SchemaError(reason, cls.__name__)
     header = f"public enum {names.classes[cls]}" + (
         "" if underlying == "int" else f" : {underlying}"
     )
@@ -32,17 +40,17 @@ def record_declaration(
     record: model.RecordType, names: Names, types: Types, bases: list[str], methods: list[list[str]]
 ) -> list[str]:
     name, members = names.classes[record.cls], names.members[record.cls]
-    kinds = {members[member.name]: types.of(member.node) for member in record.members}
+    kinds = {members[member.name]: types.of(member.form) for member in record.members}
     # C# sees through a field that has the name of its own type.
     hidden = {field for field, kind in kinds.items() if kind.name != field} | {"Encode", "Decode"}
-    constants = Constants(names, types, hidden)
+    constants = Constants(types, hidden)
     fields = []
     for member in record.members:
         field = members[member.name]
         declaration = f"public {kinds[field]} {field}"
         if member.default:
-            value = constants.of(member.node, member.default.value)
-            lines = syntax.wrapped(f"{declaration} = ", value, ";", ROOM)
+            value = constants.of(member.form, member.default.value)
+            lines = [f"{declaration} = {value};"]
         else:
             is_null = not (kinds[field].is_struct or kinds[field].is_nullable)
             lines = [f"{declaration} = null!;" if is_null else f"{declaration};"]
@@ -56,15 +64,15 @@ def record_declaration(
     return [*summary(record.doc), *block(header, *fields, *constructors, *methods)]
 
 
-def union_declarations(names: Names, types: Types) -> Iterator[list[str]]:
-    for members, interface in types.unions.items():
-        listed = " or ".join(sorted(names.classes[cls] for cls in members))
+def union_declarations(language: CSharp) -> Iterator[list[str]]:
+    for members, interface in language.unions.items():
+        listed = " or ".join(sorted(language.classes[cls] for cls in members))
         yield syntax.documented(f"{listed}.", f"public interface {interface} {{ }}")
 
 
 def box_declarations(types: Types) -> Iterator[list[str]]:
-    for name, node in types.boxes.items():
-        kind = types.of(node)
+    for name, form in types.recursive.items():
+        kind = types.of(form)
         body = [f"public {kind} Value;"], _constructor(name, {"Value": kind})
         doc = summary("Stands where a type holds itself, which C# allows only by name.")
         yield [*doc, *block(f"public sealed partial record {name}", *body)]
@@ -77,6 +85,5 @@ def _constructor(name: str, fields: dict[str, Type]) -> list[str]:
     if len(set(parameters.values())) < len(parameters):
         parameters = {field: field for field in fields}
     declared = (f"{kind} {parameters[field]}" for field, kind in fields.items())
-    *first, last = syntax.wrapped("public ", call(name, *declared), "", ROOM)
     body = [f"{'this.' * (field == p)}{field} = {p};" for field, p in parameters.items()]
-    return [*first, *block(last, body)]
+    return block(f"public {call(name, *declared)}", body)

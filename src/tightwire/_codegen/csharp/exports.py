@@ -1,17 +1,23 @@
 """The public calls: those of messages, protocols, hellos and snapshot receivers."""
 
 from tightwire._codegen import model
-from tightwire._codegen.csharp.codecs import Codecs, chained, new
-from tightwire._codegen.csharp.storage import number, strictness
-from tightwire._codegen.csharp.syntax import block, call, documented, initializer, summary
-from tightwire._codegen.csharp.types import Type
-from tightwire._schema.columns import Column, Layout
+from tightwire._codegen.csharp.syntax import block, call, documented, initializer, string, summary
+from tightwire._codegen.language import Made, Type, lenient
+from tightwire._codegen.walk.codecs import Codecs
+from tightwire._wire import forms as w
 
 _REFUSED = "EncodeException", "A value is not allowed."
 _NO_ROOM = "EncodeException", "A value is not allowed, or has no room."
 _BAD_BYTES = "DecodeException", "The bytes are not valid."
 _MISMATCH = "MismatchException", "The other side differs."
 _INTO_SPAN = "and returns the count of bytes. A call that fails leaves the destination as it was."
+
+
+def declare_schema(name: str, schema: w.Schema, codecs: Codecs) -> Made:
+    arguments = string(schema.name), codecs.named(schema.form, name)
+    options = {"msbFirst": schema.msb_first, "strict": lenient(schema.strict)}
+    made = codecs.language.new(f"Schema<{codecs.types.of(schema.form)}>", *arguments, **options)
+    return codecs.declare(f"{name}_schema", made)
 
 
 def codec_methods(kind: Type, schema: str) -> list[list[str]]:
@@ -41,21 +47,23 @@ def static_class(name: str, doc: str, members: list[list[str]]) -> list[str]:
     return [*summary(doc), *block(f"public static partial class {name}", *members)]
 
 
-def protocol_class(protocol: model.Protocol, name: str, codecs: Codecs) -> list[str]:
+def protocol_class(protocol: model.Protocol, name: str, holder: str, codecs: Codecs) -> list[str]:
     events = protocol.events
-    links = [
-        call(".With", codecs.schema(e.cls.__name__, e.schema).partition(".")[2], *e.path)
+    cls = f"Protocol<{name}.IEvent>"
+    rows = [
+        call(f"Tw::{cls}.Event", declare_schema(e.cls.__name__, e.schema, codecs), *e.path)
         for e in events.events
     ]
-    made = new(
-        f"Protocol<{name}.IEvent>",
-        number(events.id),
-        size=number(events.size) if events.size else None,
-        unknown=f"(id, data) => new {name}.Unknown(id, data)" if events.size else None,
+    made = codecs.language.new(
+        cls,
+        codecs.storage(events.id),
+        initializer(f"new Tw::{cls}.Kind[]", rows),
+        size=events.size and codecs.storage(events.size),
+        unknown=events.size and f"(id, data) => new {name}.Unknown(id, data)",
         msbFirst=events.msb_first,
-        strict=strictness(events.strict),
+        strict=lenient(events.strict),
     )
-    wire = codecs.declare(name, chained(made, links))
+    wire = f"{holder}.{codecs.declare(name, made)}"
     unknown = block(
         "public sealed class Unknown : Tightwire.Unknown, IEvent",
         [
@@ -110,10 +118,9 @@ def protocol_class(protocol: model.Protocol, name: str, codecs: Codecs) -> list[
     return static_class(name, protocol.doc, members)
 
 
-def hello_class(hello: model.Hello, name: str, codecs: Codecs) -> list[str]:
-    wire = codecs.declare(
-        name, new("Hello", hello.oldest, hello.version, f"{hello.fingerprint:#018x}")
-    )
+def hello_class(hello: model.Hello, name: str, holder: str, codecs: Codecs) -> list[str]:
+    made = codecs.language.new("Hello", hello.oldest, hello.version, f"{hello.fingerprint:#018x}")
+    wire = f"{holder}.{codecs.declare(name, made)}"
     members = [
         documented(
             "Returns the hello to send before anything else.",
@@ -133,24 +140,16 @@ def hello_class(hello: model.Hello, name: str, codecs: Codecs) -> list[str]:
     return static_class(name, hello.doc, members)
 
 
-def receiver_class(
-    receiver: model.Receiver, name: str, layout: Layout, kind: Type, codecs: Codecs
-) -> list[str]:
-    kinds = (initializer("new Tw::Column[]", map(_column, each.columns)) for each in layout.kinds)
-    made = new(f"EntityLayout<{kind}>", codecs.expression(layout.packed.node), *kinds)
+def receiver_class(receiver: model.Receiver, name: str, holder: str, codecs: Codecs) -> list[str]:
+    kind, codec, kinds = codecs.receiver(receiver)
+    made = codecs.language.new(f"EntityLayout<{kind}>", codec, kinds)
     entities, blob_bytes = (
         min(limit, 2**31 - 1) for limit in (receiver.max_entities, receiver.max_blob_bytes)
     )
     constructor = documented(
         "A receiver for one connection. It refuses a world that passes either limit.",
         f"public {name}(int maxEntities = {entities}, int maxBlobBytes = {blob_bytes})",
-        f": base({codecs.declare(name, made)}, maxEntities, maxBlobBytes) {{ }}",
+        f": base({holder}.{codecs.declare(name, made)}, maxEntities, maxBlobBytes) {{ }}",
     )
     header = f"public sealed class {name} : Tightwire.SnapshotReceiver<{kind}>"
     return [*summary(receiver.doc), *block(header, constructor)]
-
-
-def _column(column: Column) -> str:
-    if column.blob:
-        return "Tw::Column.Blob"
-    return str(call("new", column.size, column.zero, column.bits, guards=column.guards or None))

@@ -22,12 +22,15 @@ class Names:
     """Raises `SchemaError` where two of Python's names would be one."""
 
     def __init__(self, module: model.Module, namespace: str | None = None) -> None:
+        self.described = module
         self.module = _claim(Namespace("C#", _TAKEN_TYPES), pascal_case(module.name), module.name)
         self.namespace = self.module if namespace is None else _checked_namespace(namespace)
         # The class that holds the codecs. Modules may share a namespace, so each has its own.
         self.codecs = f"Tightwire{self.module}Codecs"
         self._types = Namespace("C#", _TAKEN_TYPES | {self.codecs})
         self.classes: dict[type, str] = {}
+        # The records that stand where a type holds itself.
+        self.boxes: set[str] = set()
         # By class, then by Python's name.
         self.members: dict[type, dict[str, str]] = {}
         for enum in module.enums.values():

@@ -1,12 +1,11 @@
-"""C#'s spelling of literals, comments, calls and blocks."""
+"""C#'s spelling of strings, comments, calls and blocks."""
 
-import math
-import struct
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
+from tightwire._codegen import layout
+from tightwire._codegen.language import given
 from tightwire._codegen.names import camel_case
 
 WIDTH = 100
@@ -24,65 +23,18 @@ KEYWORDS = frozenset(_KEYWORDS.split())
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
-@dataclass(frozen=True)
-class Call:
-    """`head(arguments)`, then each of `chain` called on the result."""
-
-    head: str
-    arguments: tuple["Call | str", ...]
-    chain: tuple["Call", ...] = ()
-    brackets: tuple[str, str] = ("(", ")")
-
-    def __str__(self) -> str:
-        opening, closing = self.brackets
-        inside = ", ".join(map(str, self.arguments))
-        return self.head + opening + inside + closing + "".join(map(str, self.chain))
+def call(head: str, *arguments: object, **options: object) -> str:
+    text = layout.listed("(", [*arguments, *given(options)], ")", INDENT)
+    return head + (text[:-2] + ")" if text.endswith("\n)") else text)
 
 
-def call(head: str, *arguments: Call | str | int, **named: Call | str | int | None) -> Call:
-    """A named argument that is None or False is left out, so that it takes its default."""
-    given = [each if isinstance(each, Call) else str(each) for each in arguments]
-    for name, each in named.items():
-        if each is not None and each is not False:
-            given.append(f"{name}: {'true' if each is True else each}")
-    return Call(head, tuple(given))
-
-
-def initializer(head: str, items: Iterable[Call | str]) -> Call:
-    items = tuple(items)
-    return Call(head, items, brackets=(" { ", " }") if items else (" { ", "}"))
-
-
-def wrapped(before: str, expression: Call | str, after: str, room: int) -> list[str]:
-    """One line if it fits in `room`, or else a line for each argument."""
-    line = f"{before}{expression}{after}"
-    if len(line) <= room or isinstance(expression, str):
-        return [line]
-    room -= len(INDENT)
-    if expression.chain:
-        first = Call(expression.head, expression.arguments)
-        lines = wrapped(before, first, "", room)
-        for link in expression.chain:
-            lines += indented(wrapped("", link, "", room))
-        return [*lines[:-1], lines[-1] + after]
-    if not expression.arguments:
-        return [line]
-    opening, closing = expression.brackets
-    together = ", ".join(map(str, expression.arguments))
-    if len(together) + len(closing + after) <= room:
-        inside = [together]
-    else:
-        inside = [line for each in expression.arguments for line in wrapped("", each, ",", room)]
-        inside[-1] = inside[-1].removesuffix(",")
-    if opening == "(":
-        inside[-1] += closing + after
-        return [f"{before}{expression.head}(", *indented(inside)]
-    head = [before + expression.head] if expression.head else []
-    return [*head, "{", *indented(inside), "}" + after]
+def initializer(head: str, items: Iterable[object]) -> str:
+    items = list(items)
+    return head + (layout.listed(" { ", items, " }", INDENT) if items else " { }")
 
 
 def indented(lines: Iterable[str]) -> list[str]:
-    return [INDENT + line if line else line for line in lines]
+    return [layout.indented(line, INDENT) for line in lines]
 
 
 def paragraphs(groups: Iterable[list[str]]) -> list[str]:
@@ -127,17 +79,6 @@ def documented(doc: str, *declaration: str, throws: tuple[str, str] | None = Non
 def string(text: str) -> str:
     quoted = "".join(_ESCAPES.get(each) or _visible(each) for each in text)
     return f'"{quoted}"'
-
-
-def real(number: float, single: bool = False) -> str:
-    kind = "float" if single else "double"
-    if math.isnan(number):
-        # .NET's own NaN has its sign bit set, and Python's has not.
-        pattern = f"Tw::Ieee.FromPattern(0x{struct.pack('>d', number).hex()})"
-        return f"(float){pattern}" if single else pattern
-    if math.isinf(number):
-        return f"{kind}.{'Positive' if number > 0 else 'Negative'}Infinity"
-    return repr(float(number)) + ("f" if single else "")
 
 
 def _lines(doc: str) -> list[str]:

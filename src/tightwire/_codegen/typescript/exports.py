@@ -3,34 +3,40 @@
 import enum
 
 from tightwire._codegen import model, names
+from tightwire._codegen.language import Options, given, lenient
 from tightwire._codegen.output import NOTICE
 from tightwire._codegen.typescript import syntax
-from tightwire._codegen.typescript.codecs import Codecs
-from tightwire._codegen.typescript.syntax import block, call, documented, lenient, options
-from tightwire._codegen.typescript.values import Values
+from tightwire._codegen.typescript.language import MOST_FLAGS_IN_A_NUMBER, TypeScript
+from tightwire._codegen.typescript.syntax import block, call, documented
+from tightwire._codegen.walk.codecs import Codecs
+from tightwire._codegen.walk.constants import Constants
+from tightwire._codegen.walk.types import Types
 from tightwire._declare.errors import SchemaError
-from tightwire._schema import nodes as n
-from tightwire._schema.columns import Column, layout_of
+from tightwire._wire import forms as w
 
 
 def module_text(module: model.Module, runtime: str) -> str:
-    values = Values(module)
-    _claim_exports(module, values.scope)
-    codecs = Codecs(values)
+    language = TypeScript(module)
+    _claim_exports(module, language.scope)
+    types = Types(language)
+    codecs = Codecs(types)
     own_codecs = {codec.cls: codec for codec in module.codecs}
-    types = [_enum(each, values) for each in module.enums.values()]
-    types += [_interface(each, values) for each in module.records.values()]
+    declared = [
+        *(_enum(each, language) for each in module.enums.values()),
+        *(_interface(each, types) for each in module.records.values()),
+        *(f"type {name} = {types.of(form)};" for name, form in types.recursive.items()),
+    ]
     exports = [
-        *(_factory(r, own_codecs.get(r.cls), values, codecs) for r in module.records.values()),
-        *(_alias(each, values, codecs) for each in module.codecs if each.cls is None),
-        *(_protocol(each, values, codecs) for each in module.protocols),
-        *(_receiver(each, values, codecs) for each in module.receivers),
+        *(_factory(r, own_codecs.get(r.cls), language, codecs) for r in module.records.values()),
+        *(_alias(each, codecs) for each in module.codecs if each.cls is None),
+        *(_protocol(each, language, codecs) for each in module.protocols),
+        *(_receiver(each, codecs) for each in module.receivers),
         *map(_hello, module.hellos),
     ]
+    records, private = codecs.finish()
     heading = f"// {NOTICE}: run `tightwire generate typescript` again."
     imports = documented(module.doc, f'import * as tw from "./{runtime}.js";')
-    private = "\n".join(codecs.declarations).strip()
-    parts = [heading, imports, *types, *values.aliases, private, *exports]
+    parts = [heading, imports, *declared, *records, "\n".join(private), *exports]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -51,107 +57,103 @@ def _event_type(protocol: model.Protocol) -> str:
     return f"{names.pascal_case(protocol.name)}Event"
 
 
-def _enum(declared: model.EnumType, values: Values) -> str:
+def _enum(declared: model.EnumType, language: TypeScript) -> str:
     """An object, not an `enum`, which tools that only strip types cannot run."""
-    name, constants = declared.name, values.enum_constants(declared)
-    members = (
-        documented(member.doc, f"{syntax.key(member.name)}: {constant},")
-        for member, constant in zip(declared.members, constants, strict=True)
-    )
-    type = f"(typeof {name})[keyof typeof {name}]"
+    name, numbers = declared.name, [member.number for member in declared.members]
+    kind, big = f"(typeof {name})[keyof typeof {name}]", syntax.is_big(*numbers)
     if issubclass(declared.cls, enum.Flag):
-        type = "bigint" if any(each.endswith("n") for each in constants) else "number"
+        big = max(numbers, default=0) > MOST_FLAGS_IN_A_NUMBER
+        kind = "bigint" if big else "number"
+    is_text = all(type(each.value) is str for each in declared.members)
+    members = []
+    for member in declared.members:
+        value = syntax.string(member.value) if is_text else language.whole(member.number, big)
+        members.append(documented(member.doc, f"{syntax.key(member.name)}: {value},"))
     constant = documented(declared.doc, block(f"export const {name} = {{", members, "} as const;"))
-    return f"{constant}\n{documented(declared.doc, f'export type {name} = {type};')}"
+    return f"{constant}\n{documented(declared.doc, f'export type {name} = {kind};')}"
 
 
-def _interface(record: model.RecordType, values: Values) -> str:
+def _interface(record: model.RecordType, types: Types) -> str:
     lines = [f"readonly $type: {syntax.string(record.name)};"] if record.has_id else []
-    for name, member in zip(values.fields[record.cls], record.members, strict=True):
-        lines.append(documented(member.doc, f"{name}: {values.type_of(member.node)};"))
+    for member in record.members:
+        name = types.language.members[record.cls][member.name]
+        lines.append(documented(member.doc, f"{name}: {types.of(member.form)};"))
     return documented(record.doc, block(f"export interface {record.name} {{", lines))
 
 
 def _factory(
-    record: model.RecordType, codec: model.Codec | None, values: Values, codecs: Codecs
+    record: model.RecordType, codec: model.Codec | None, language: TypeScript, codecs: Codecs
 ) -> str:
-    given, defaulted = [], []
-    for name, member in zip(values.fields[record.cls], record.members, strict=True):
+    values, defaulted = [], []
+    for member in record.members:
+        name = language.members[record.cls][member.name]
         if member.default is None:
-            given.append(f"fields.{name}")
+            values.append(f"fields.{name}")
         else:
-            default = values.constant(member.node, member.default.value)
-            given.append(call("tw.given", "fields", syntax.string(name), default))
+            default = Constants(codecs.types).of(member.form, member.default.value)
+            values.append(call("tw.given", "fields", syntax.string(name), default))
             defaulted.append(syntax.string(name))
     fields = f"tw.Fields<{', '.join(filter(None, [record.name, ' | '.join(defaulted)]))}>"
-    fallback = f" = {{}} as {fields}" if len(defaulted) == len(given) else ""
-    parameter = f"fields{fallback or f': {fields}'}" if given else ""
-    lines = [f"create: ({parameter}): {record.name} => ({values.object_of(record.cls, given)}),"]
+    fallback = f" = {{}} as {fields}" if len(defaulted) == len(values) else ""
+    parameter = f"fields{fallback or f': {fields}'}" if values else ""
+    lines = [f"create: ({parameter}): {record.name} => ({language.object_of(record.cls, values)}),"]
     if codec:
         lines.append(f"...{_packet(codec, record.name, codecs)},")
     return documented(record.doc, block(f"export const {record.name} = {{", lines, "};"))
 
 
-def _alias(codec: model.Codec, values: Values, codecs: Codecs) -> str:
-    type = f"export type {codec.name} = {values.type_of(codec.schema.node)};"
+def _alias(codec: model.Codec, codecs: Codecs) -> str:
+    type = f"export type {codec.name} = {codecs.types.of(codec.schema.form)};"
     constant = f"export const {codec.name} = {_packet(codec, codec.name, codecs)};"
     return f"{documented(codec.doc, type)}\n{documented(codec.doc, constant)}"
 
 
 def _packet(codec: model.Codec, type: str, codecs: Codecs) -> str:
-    return call(f"tw.packet<{type}>", options(**_schema(codec.schema, codec.name, codecs)))
+    return call(f"tw.packet<{type}>", **_schema(codec.schema, codec.name, codecs))
 
 
-def _schema(schema: n.Schema, hint: str, codecs: Codecs) -> dict[str, str | bool | None]:
+def _schema(schema: w.Schema, hint: str, codecs: Codecs) -> Options:
     return {
         "name": syntax.string(schema.name),
-        "codec": codecs.named(schema.node, hint),
+        "codec": codecs.named(schema.form, hint),
         "msb": schema.msb_first,
         "strict": lenient(schema.strict),
     }
 
 
-def _protocol(protocol: model.Protocol, values: Values, codecs: Codecs) -> str:
-    events, big = protocol.events, values.is_big(protocol.events.id)
-    types = [values.module.records[event.cls].name for event in events.events]
+def _protocol(protocol: model.Protocol, language: TypeScript, codecs: Codecs) -> str:
+    events, big = protocol.events, language.is_big(protocol.events.id)
+    types = [language.classes[event.cls] for event in events.events]
     if events.size is not None and "Unknown" in types:
         reason = "in TypeScript an event called Unknown would be taken for tw.Unknown: rename it"
         raise SchemaError(reason, protocol.name)
-    rows = [
-        options(
-            id=syntax.array(syntax.integer(level, big=big) for level in event.path),
-            type=type != event.schema.name and syntax.string(type),
-            **_schema(event.schema, type, codecs),
-        )
-        for event, type in zip(events.events, types, strict=True)
-    ]
-    settings = options(
-        ids=codecs.number(events.id, big=big),
-        size=None if events.size is None else codecs.number(events.size),
-        msb=events.msb_first,
-        strict=lenient(events.strict),
-        events=syntax.array(filter(None, rows)),
-    )
+    rows = []
+    for event, type in zip(events.events, types, strict=True):
+        row: Options = {
+            "id": syntax.array(language.whole(level, big) for level in event.path),
+            "type": type != event.schema.name and syntax.string(type),
+        }
+        rows.append(syntax.properties(given(row | _schema(event.schema, type, codecs))))
+    settings: Options = {
+        "ids": codecs.storage(events.id, big),
+        "size": events.size and codecs.storage(events.size),
+        "msb": events.msb_first,
+        "strict": lenient(events.strict),
+        "events": syntax.array(rows),
+    }
     union = " | ".join(types + ["tw.Unknown"] * (events.size is not None)) or "never"
     name, event_type = names.camel_case(protocol.name), _event_type(protocol)
-    constant = f"export const {name} = {call(f'new tw.Protocol<{event_type}>', settings)};"
+    constant = f"export const {name} = {call(f'new tw.Protocol<{event_type}>', **settings)};"
     return f"export type {event_type} = {union};\n{documented(protocol.doc, constant)}"
 
 
-def _receiver(receiver: model.Receiver, values: Values, codecs: Codecs) -> str:
-    layout, name = layout_of(receiver.schema), names.receiver_name(receiver.name)
-    kinds = syntax.array(syntax.array(map(_column, kind.columns)) for kind in layout.kinds)
-    codec = codecs.named(layout.packed.node, name)
+def _receiver(receiver: model.Receiver, codecs: Codecs) -> str:
+    name, (entity, codec, kinds) = names.receiver_name(receiver.name), codecs.receiver(receiver)
     limits = f"maxEntities = {receiver.max_entities}, maxBlobBytes = {receiver.max_blob_bytes}"
     made = call("super", codec, kinds, "{ maxEntities, maxBlobBytes }")
     constructor = block(f"constructor({{ {limits} }} = {{}}) {{", [f"{made};"])
-    base = f"tw.SnapshotReceiver<{values.type_of(receiver.schema.node)}>"
+    base = f"tw.SnapshotReceiver<{entity}>"
     return documented(receiver.doc, block(f"export class {name} extends {base} {{", [constructor]))
-
-
-def _column(column: Column) -> str:
-    guards = [column.guards] if column.guards else []
-    return syntax.array(map(str, [column.size, column.zero, *guards])) if column.size else "null"
 
 
 def _hello(hello: model.Hello) -> str:

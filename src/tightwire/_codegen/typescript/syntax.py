@@ -5,9 +5,11 @@ import math
 import re
 from collections.abc import Iterable
 
+from tightwire._codegen.language import given
+from tightwire._codegen.layout import indented, listed
+
 MOST_SAFE_INTEGER = 2**53 - 1
-# What is left of a line once a declaration's name or some indentation has been put in front.
-_ROOM = 72
+_INDENT = "  "
 # tsc compares the types of an array's rows in pairs, and gives up at about a thousand rows.
 _MOST_ROWS = 256
 # Controls, surrogates, line separators, and the marks that reorder text on the screen.
@@ -18,10 +20,6 @@ _UNFIT_FOR_COMMENTS = re.compile(
 
 def string(text: str) -> str:
     return json.dumps(text)
-
-
-def integer(value: int, *, big: bool) -> str:
-    return f"{value}n" if big else str(value)
 
 
 def is_big(*values: int) -> bool:
@@ -37,38 +35,27 @@ def key(name: str) -> str:
     return name if name.isidentifier() else string(name)
 
 
-def call(function: str, *arguments: str | None) -> str:
-    """Arguments that are None are left out."""
-    return function + _listed("(", [each for each in arguments if each is not None], ")")
+def call(function: str, *arguments: object, **options: object) -> str:
+    """Any options make one last argument."""
+    named = [properties(given(options))] if given(options) else []
+    return function + listed("(", [*arguments, *named], ")", _INDENT)
 
 
-def array(items: Iterable[str]) -> str:
-    listed = list(items)
-    if len(listed) <= _MOST_ROWS or not any(each[-1] in "]})" for each in listed):
-        return _listed("[", listed, "]")
-    starts = range(0, len(listed), _MOST_ROWS)
-    return call("tw.joined", *(array(listed[start : start + _MOST_ROWS]) for start in starts))
+def array(items: Iterable[object]) -> str:
+    texts = list(map(str, items))
+    if len(texts) <= _MOST_ROWS or not any(each[-1] in "]})" for each in texts):
+        return listed("[", texts, "]", _INDENT)
+    starts = range(0, len(texts), _MOST_ROWS)
+    return call("tw.joined", *(array(texts[start : start + _MOST_ROWS]) for start in starts))
 
 
-def properties(pairs: Iterable[str]) -> str:
-    listed = list(pairs)
-    return _listed("{ ", listed, " }") if listed else "{}"
-
-
-def options(**settings: str | bool | None) -> str | None:
-    """An object of the settings that are not None or False, or None if there are none."""
-    given = {name: "true" if value is True else value for name, value in settings.items() if value}
-    return properties(f"{name}: {value}" for name, value in given.items()) if given else None
-
-
-def lenient(strict: bool) -> str | None:
-    """The value of a `strict` setting, which is true unless it is given."""
-    return None if strict else "false"
+def properties(pairs: list[str]) -> str:
+    return listed("{ ", pairs, " }", _INDENT) if pairs else "{}"
 
 
 def block(opening: str, lines: Iterable[str], closing: str = "}") -> str:
-    inside = "".join(f"\n{line}" for line in lines).replace("\n", "\n  ")
-    return f"{opening}{inside}\n{closing}" if inside else opening + closing
+    inside = indented("\n".join(lines), _INDENT)
+    return f"{opening}\n{inside}\n{closing}" if inside else opening + closing
 
 
 def documented(doc: str, code: str) -> str:
@@ -83,18 +70,3 @@ def _comment_text(line: str) -> str:
     line = _UNFIT_FOR_COMMENTS.sub(lambda found: ascii(found[0])[1:-1], line)
     # A word that starts with @ would be a tag, or an order to the compiler.
     return re.sub(r"(?<!\w)@", r"\\@", line).replace("*/", "*\\/")
-
-
-def _listed(opening: str, items: list[str], closing: str) -> str:
-    line = opening + ", ".join(items) + closing
-    if len(line) <= _ROOM and "\n" not in line:
-        return line
-    if opening == "(" and len(items) == 1 and items[0][0] in "[{":
-        return line
-    rows = [""]
-    for item in items:
-        packs = opening == "[" and len(item) < 24 and len(rows[-1]) + len(item) < _ROOM
-        if rows[-1] and not packs:
-            rows.append("")
-        rows[-1] = f"{rows[-1]} {item},".lstrip()
-    return block(opening.strip(), rows, closing.strip())

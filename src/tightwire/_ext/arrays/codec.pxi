@@ -5,38 +5,6 @@ from cpython.buffer cimport PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyO
 from cpython.mem cimport PyMem_Malloc
 
 
-cdef extern from "arrays/blocks.h" nogil:
-    enum:
-        TWA_BLOCK
-        TWA_REACH
-
-    ctypedef struct twa_column:
-        int kind, type, size, foreign, bits, swapped, sign_on_top, low_word_first
-        int clamp, bounded, rounds_past
-        int64_t offset, member_count
-        uint64_t bias, lo, span, stray
-        const char* members
-        double least, most, numerator, denominator, step_high, step_low
-
-    ctypedef struct twa_kernels:
-        pass
-
-    ctypedef struct twa_workspace:
-        const twa_kernels* kernels
-
-    ctypedef struct twa_transfer:
-        const twa_column* columns
-        int64_t column_count, item_bits, stride, size, pos
-        uint8_t* items
-        uint8_t* data
-        int msb
-
-    const twa_kernels twa_portable
-    const twa_kernels* tw_vector_kernels  # of quick_batch.h
-    const twa_kernels* twa_avx2_kernels()
-    int64_t twa_move(twa_workspace*, twa_transfer, int64_t count, bint encoding)
-
-
 cdef enum:
     # With fewer numbers than this, waiting to get the GIL back would dwarf the work.
     LEAST_WITHOUT_GIL = 1 << 18
@@ -112,33 +80,35 @@ cdef class ArrayLayout:
 cdef class ArrayCodec(Codec):
     cdef SequenceCodec as_list
     cdef object item, ndarray, empty
-    # For each number of an item: its codec, and the records and indices that lead to it.
+    # For each number of an item: its codec, and the labels and indices that lead to it.
     cdef list leaves
-    cdef ArrayLayout decoded, latest
+    cdef ArrayLayout decoded
+    cdef list latest  # of one, since a list's item can be replaced while other threads read it
     cdef tuple defaults
     cdef int levels
     cdef bint item_msb
 
-    cdef int prepare(self, object node, Compiler compiler) except -1:
+    cdef int prepare(self, object form, Compiler compiler) except -1:
         import numpy
         from tightwire._wire.array_cells import Item
 
         self.ndarray, self.empty = numpy.ndarray, numpy.empty
         self.as_list = SequenceCodec()
-        self.as_list.prepare(node, compiler)
-        self.item = Item(node, compiler.msb)
+        self.as_list.prepare(form, compiler)
+        self.item = Item(form, compiler.msb)
         self.item_msb, self.defaults = self.item.msb, self.item.defaults
         self.levels = self.item.levels
         self.leaves = []
         for leaf in self.item.leaves:
-            route = [(compiler.codec(record), index) for record, index in leaf.route]
-            self.leaves.append((compiler.codec(leaf.node), route))
-        dtype = node.array_dtype
-        self.decoded = self.latest = ArrayLayout(dtype, self.item.columns(dtype))
+            route = [(tuple([f.label for f in each.fields]), index) for each, index in leaf.route]
+            self.leaves.append((compiler.codec(leaf.form), route))
+        dtype = form.dtype
+        self.decoded = ArrayLayout(dtype, self.item.columns(dtype))
+        self.latest = [self.decoded]
         return 0
 
     cdef ArrayLayout layout_of(self, Writer* w, object array):
-        cdef ArrayLayout layout = self.latest
+        cdef ArrayLayout layout = self.latest[0]
         if type(array) is not self.ndarray:
             masked = sys.modules.get("numpy.ma")
             if not isinstance(array, self.ndarray):
@@ -155,7 +125,7 @@ cdef class ArrayCodec(Codec):
         fault = self.item.fault(dtype)
         if fault:
             refuse(w, fault)
-        layout = self.latest = ArrayLayout(dtype, self.item.columns(dtype))
+        layout = self.latest[0] = ArrayLayout(dtype, self.item.columns(dtype))
         return layout
 
     cdef int encode(self, Writer* w, object array) except -1:
@@ -200,9 +170,9 @@ cdef class ArrayCodec(Codec):
         step.index = first
         for row in rows:
             for (codec, route), value in zip(self.leaves, row):
-                for record, index in route:
+                for labels, index in route:
                     inner = enter_writing(w, IN_RECORD)
-                    inner.label, inner.index = <PyObject*>record, index
+                    inner.label, inner.index = <PyObject*>labels, index
                 encode_cell(<Codec>codec, w, value)
                 w.trail.depth = depth
             step.index += 1
@@ -264,15 +234,4 @@ cdef int encode_cell(Codec codec, Writer* w, object value) except -1:
     return codec.encode(w, value)
 
 
-cdef inline bint is_array(object value) except -1:
-    if likely(not PyObject_CheckBuffer(value)) or type(value) is bytes:
-        return False
-    numpy = sys.modules.get("numpy")
-    return numpy is not None and isinstance(value, numpy.ndarray)
-
-
-cdef bint same_arrays(object first, object second) except -1:
-    """Equality as lists have it: an array's own `==` broadcasts, and gives no single answer."""
-    if not is_array(first) or not is_array(second) or first.dtype.names != second.dtype.names:
-        return False
-    return sys.modules["numpy"].array_equal(first, second)
+CODECS.update(array=ArrayCodec)

@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-#include "../bits.h"
+#include "bits/bits.h"
 
 #ifdef _MSC_VER
 #define SNAP_APART static __declspec(noinline)

@@ -39,11 +39,13 @@ cdef class SnapshotReceiver:
         return GenericAlias(cls, item)
 
     @property
+    @cython.critical_section
     def ack(self):
         """A u16 for the client to send back to `SnapshotSender.ack`, or None before any world."""
         return None if self.newest == NULL else self.newest.sequence & 0xFFFF
 
     @property
+    @cython.critical_section
     def stale(self):
         """The ids in the last world that waited for room, and so kept an earlier value."""
         return self.stale_ids
@@ -53,6 +55,7 @@ cdef class SnapshotReceiver:
         layout, decoder = self.layout, self.decoder
         return layout.annotation, layout.version, decoder.max_entities, decoder.max_blob_bytes
 
+    @cython.critical_section
     def decode(self, data, /):
         """Returns the whole world, a new dict by id, or None for a packet no newer than the last.
 

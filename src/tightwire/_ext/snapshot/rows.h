@@ -1,13 +1,12 @@
 /* Rows: one state of one entity, immutable, and shared by every snapshot and sender that has it.
  *
  * A row holds the state twice. The model works on its words, one for each column, and its blobs.
- * The ordinary codecs work on its packed form, which `_schema/columns.py` describes.
+ * The ordinary codecs work on its packed form, which `_wire/columns.py` describes.
  */
 #ifndef TW_SNAPSHOT_ROWS_H
 #define TW_SNAPSHOT_ROWS_H
 
-#include <Python.h>
-#include <string.h>
+#include "cpython/threads.h"
 
 #include "range_coder.h"
 
@@ -76,12 +75,12 @@ TW_INLINE uint8_t *snap_blobs(const SnapRow *row) {
 TW_INLINE uint8_t *snap_packed(const SnapRow *row) { return snap_blobs(row) + row->blob_bytes; }
 
 TW_INLINE SnapRow *snap_keep_row(SnapRow *row) {
-    row->references++;
+    (void)tw_count(&row->references, 1);
     return row;
 }
 
 TW_INLINE void snap_drop_row(SnapRow *row) {
-    if (row && --row->references == 0) PyMem_Free(row);
+    if (row && tw_count(&row->references, -1) == 1) PyMem_Free(row);
 }
 
 TW_INLINE int snap_rows_equal(const SnapRow *a, const SnapRow *b) {

@@ -13,20 +13,20 @@ cdef class EntityLayout:
 
     def __init__(self, Plan plan):
         cdef SnapColumn* target
-        from tightwire._schema.columns import layout_of
+        from tightwire._wire.columns import layout_of
 
         layout = layout_of(plan.schema)
         self.annotation, self.version, self.layout = plan.annotation, plan.version, layout
-        self.codec = Compiler(layout.packed).codec(layout.packed.node)
-        self.column_paths = [column.path for kind in layout.kinds for column in kind.columns]
+        self.codec = codec_of(layout.packed)
+        self.column_paths = [column.path for _, columns in layout.kinds for column in columns]
         self.c.kind_bits = layout.kind_bits
         self.c.columns = <SnapColumn*>allocate(len(self.column_paths), sizeof(SnapColumn))
         self.c.kinds = <SnapKind*>allocate(len(layout.kinds), sizeof(SnapKind))
-        for kind in layout.kinds:
+        for _, columns in layout.kinds:
             self.c.kinds[self.c.kind_count].first_column = self.c.column_count
-            self.c.kinds[self.c.kind_count].column_count = len(kind.columns)
+            self.c.kinds[self.c.kind_count].column_count = len(columns)
             self.c.kind_count += 1
-            for column in kind.columns:
+            for column in columns:
                 target = &self.c.columns[self.c.column_count]
                 target.size, target.zero = column.size, column.zero
                 target.bits, target.guards = column.bits, column.guards
@@ -49,20 +49,22 @@ cdef class EntityLayout:
             bits += self.c.columns[i].bits
         return bits
 
+    @cython.critical_section
     cdef Codec codec_for_arrays(self):
         if self.array_codec is None:
-            from tightwire._schema.columns import array_of
+            from tightwire._wire.columns import array_of
 
             schema = array_of(self.layout, entity_layout(self.annotation, None).layout)
-            self.array_codec = Compiler(schema).codec(schema.node)
+            self.array_codec = codec_of(schema)
         return self.array_codec
 
 
 cdef EntityLayout entity_layout(object annotation, object version):
     cdef Plan plan = plan_for(annotation, None, version)
-    if plan.entity_layout is None:
-        plan.entity_layout = EntityLayout(plan)
-    return <EntityLayout>plan.entity_layout
+    with cython.critical_section(plan):
+        if plan.columns is None:
+            plan.columns = EntityLayout(plan)
+        return <EntityLayout>plan.columns
 
 
 @cython.final
@@ -163,7 +165,7 @@ cdef inline char* first_out_of_order(char* structs, size_t count, size_t size) n
 
 cdef dict as_dict(object mapping, str expected):
     if type(mapping) is dict:
-        return <dict>mapping
+        return <dict>held(mapping)
     if not hasattr(mapping, "keys"):
         raise TypeError(f"{expected}, not be {type(mapping).__name__}")
     return dict(mapping)

@@ -52,6 +52,7 @@ cdef class SnapshotSender:
     def __class_getitem__(cls, item, /):
         return GenericAlias(cls, item)
 
+    @cython.critical_section
     def encode(self, world, *, visible=None, max_bytes=None, priority=None):
         """Returns the next packet. `world` maps ids to entities, or is a `SnapshotWorld`.
 
@@ -73,6 +74,7 @@ cdef class SnapshotSender:
         finally:
             PyMem_Free(picked)
 
+    @cython.critical_section
     def ack(self, ack, /):
         """Takes a `SnapshotReceiver.ack` from the client. Ignores None and stale or unsent values.
 
@@ -110,7 +112,7 @@ cdef class SnapshotSender:
             or not snap_same_columns(&theirs.c, &ours.c)
         ):
             raise EncodeError("it was made for another entity type or version", "world")
-        return (<SnapshotWorld>world).rows
+        return (<SnapshotWorld>world).current()
 
     cdef bytes send(self, const SnapItem* items, size_t count, Py_ssize_t limit, Weights priority):
         # Made first: from here on no Python code can run, and so none can come back in.
@@ -164,12 +166,14 @@ cdef class SnapshotSender:
         self.spent[self.layout.c.column_count + 1] += 8 * (header + self.encoder.body_bytes)
         return 0
 
+    @cython.critical_section
     def _start_profile(self):
         """From now on, adds up where the bits of each packet go. The packets stay the same."""
         cdef double* fresh = <double*>allocate(self.layout.c.column_count + 2, sizeof(double))
         PyMem_Free(self.spent)
         self.spent = fresh
 
+    @cython.critical_section
     def _profile(self):
         """Bits since `_start_profile`, by field path. They add up to the packets' sizes.
 
@@ -179,7 +183,7 @@ cdef class SnapshotSender:
         cdef size_t i, count = self.layout.c.column_count
         if self.spent == NULL:
             raise RuntimeError("profiling has not been started")
-        bits = dict.fromkeys(self.layout.column_paths, 0.0)
+        cdef dict bits = {path: 0.0 for path in self.layout.column_paths}
         for i in range(count):
             bits[self.layout.column_paths[i]] += self.spent[i]
         bits["(headers)"] = self.spent[count]

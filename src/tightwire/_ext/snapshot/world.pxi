@@ -24,9 +24,11 @@ cdef class SnapshotWorld:
     def __class_getitem__(cls, item, /):
         return GenericAlias(cls, item)
 
+    @cython.critical_section
     def __len__(self):
         return self.rows.count
 
+    @cython.critical_section
     def capture(self, entities, /, ids=None):
         """Replaces the contents with `entities`, on which later changes have no effect.
 
@@ -40,6 +42,10 @@ cdef class SnapshotWorld:
         self.rows = (
             self.rows_of_mapping(entities) if ids is None else self.rows_of_array(entities, ids)
         )
+
+    @cython.critical_section
+    cdef Rows current(self):
+        return self.rows
 
     cdef Rows rows_of_mapping(self, object mapping):
         cdef dict entities = as_dict(mapping, "a world must map ids to entities")

@@ -1,30 +1,27 @@
 # Codecs that record what the real ones read. They offer no fast path, so each field is seen.
 # A number that a real codec reads for itself, such as a length, is read once more ahead of it.
 
-cdef object RECORD_NODE = nodes.Record, MAPPING_NODE = nodes.Mapping
-
-
 @cython.internal
 cdef class RecordingCodec(Codec):
-    """For a node whose bits all belong to the nodes inside it, apart from a number in front."""
+    """For a form whose bits all belong to the nodes inside it, apart from a number in front."""
 
     cdef Recorder recorder
     cdef Codec real
-    cdef object node
+    cdef object form
     cdef Py_ssize_t serial
     cdef bint has_head
     cdef Part head_part
     cdef Number head
 
-    cdef int prepare(self, object node, Compiler compiler) except -1:
-        if type(node) is nodes.Union or type(node) is nodes.Sized:
-            self.has_head, self.head = True, number_from(node.number)
-            self.head_part = PART_ID if type(node) is nodes.Union else PART_SIZE
-        elif hasattr(node, "length") and type(node.length.extent) is nodes.Prefixed:
-            self.has_head, self.head = True, number_from(node.length.extent.number)
-            self.head_part = PART_LENGTH
-        self.real = codec_class(node)()
-        return self.real.prepare(node, compiler)
+    cdef int prepare(self, object form, Compiler compiler) except -1:
+        head, self.head_part = getattr(getattr(form, "length", None), "extent", None), PART_LENGTH
+        if form.kind in ("union", "sized"):
+            head = form.id if form.kind == "union" else form.size
+            self.head_part = PART_ID if form.kind == "union" else PART_SIZE
+        if type(head) is forms.Storage:
+            self.has_head, self.head = True, number_from(head)
+        self.real = Compiler.blank(compiler, form)
+        return self.real.prepare(form, compiler)
 
     cdef object decode(self, Reader* r):
         cdef Place outer = self.recorder.place
@@ -39,14 +36,14 @@ cdef class RecordingCodec(Codec):
 
     cdef inline Place place_in(self, Place outer, Trail* trail):
         cdef Py_ssize_t edge = 0
-        if type(outer.node) is RECORD_NODE:
+        if outer.is_record:
             edge = trail.steps[trail.depth - 1].index
-        elif type(outer.node) is MAPPING_NODE:
+        elif outer.is_dict:
             edge = trail.steps[trail.depth - 1].kind != AT_KEY
         key = <int64_t>edge << 32 | self.serial
         place = outer.children.get(key)
         if unlikely(place is None):
-            place = outer.children[key] = outer.make_child(self.node, edge)
+            place = outer.children[key] = outer.make_child(self.form, edge)
         return <Place>place
 
     cdef object record(self, Reader* r):
@@ -58,10 +55,10 @@ cdef class RecordingCodec(Codec):
 cdef class RecordingLeaf(RecordingCodec):
     cdef int terminator_bits
 
-    cdef int prepare(self, object node, Compiler compiler) except -1:
-        if hasattr(node, "length") and type(node.length.extent) is nodes.Terminated:
-            self.terminator_bits = 8 * getattr(node, "unit_bytes", 1)
-        return RecordingCodec.prepare(self, node, (<RecordingCompiler>compiler).plain())
+    cdef int prepare(self, object form, Compiler compiler) except -1:
+        if type(form) is forms.Text and type(form.length.extent) is forms.Terminated:
+            self.terminator_bits = form.unit_bits
+        return RecordingCodec.prepare(self, form, Compiler(compiler.msb))
 
     cdef object record(self, Reader* r):
         value = self.real.decode(r)
@@ -116,10 +113,10 @@ cdef class RecordingRehearsal(RecordingCodec):
 cdef class RecordingArray(RecordingRehearsal):
     cdef SequenceCodec as_list
 
-    cdef int prepare(self, object node, Compiler compiler) except -1:
+    cdef int prepare(self, object form, Compiler compiler) except -1:
         self.as_list = SequenceCodec()
-        self.as_list.prepare(node, compiler)
-        return RecordingCodec.prepare(self, node, (<RecordingCompiler>compiler).plain())
+        self.as_list.prepare(form, compiler)
+        return RecordingCodec.prepare(self, form, Compiler(compiler.msb))
 
     cdef int rehearse(self, Reader* r) except -1:
         self.as_list.decode(r)
@@ -129,8 +126,8 @@ cdef class RecordingArray(RecordingRehearsal):
 @cython.final
 @cython.internal
 cdef class RecordingDynamic(RecordingRehearsal):
-    cdef int prepare(self, object node, Compiler compiler) except -1:
-        return RecordingCodec.prepare(self, node, (<RecordingCompiler>compiler).plain())
+    cdef int prepare(self, object form, Compiler compiler) except -1:
+        return RecordingCodec.prepare(self, form, Compiler(compiler.msb))
 
     cdef int rehearse(self, Reader* r) except -1:
         self.walk(r, Seen.__new__(Seen), self.recorder.place.own_part)
@@ -168,38 +165,27 @@ cdef class RecordingDynamic(RecordingRehearsal):
         return tuple(items)
 
 
-cdef object recording_class(object node):
-    if type(node) is nodes.Sequence and node.array_dtype is not None:
-        return RecordingArray
-    special = {
-        nodes.Sized: RecordingSized,
-        nodes.Aligned: RecordingAligned,
-        nodes.Dynamic: RecordingDynamic,
-        nodes.Record: RecordingCodec,
-    }
-    return special.get(type(node), RecordingCodec if measure.children(node) else RecordingLeaf)
+cdef dict RECORDING = {
+    "array": RecordingArray,
+    "sized": RecordingSized,
+    "aligned": RecordingAligned,
+    "any": RecordingDynamic,
+    "record": RecordingCodec,
+    "checksum": RecordingLeaf,
+}
 
 
 @cython.final
 @cython.internal
 cdef class RecordingCompiler(Compiler):
     cdef Recorder recorder
-    cdef Compiler unrecorded
 
-    def __init__(self, schema, Recorder recorder):
-        Compiler.__init__(self, schema)
-        self.recorder, self.unrecorded = recorder, Compiler(schema)
+    def __init__(self, bint msb, Recorder recorder):
+        Compiler.__init__(self, msb)
+        self.recorder = recorder
 
-    cdef Compiler plain(self):
-        self.unrecorded.msb = self.msb
-        return self.unrecorded
-
-    cdef Codec codec(self, object node):
-        if type(node) is nodes.Ref:
-            return self.codec(node.target)
-        cdef RecordingCodec codec = self.compiled.get(node)
-        if codec is None:
-            codec = self.compiled[node] = recording_class(node)()
-            codec.recorder, codec.node, codec.serial = self.recorder, node, len(self.compiled)
-            codec.prepare(node, self)
+    cdef Codec blank(self, object form):
+        usual = RecordingCodec if forms.parts(form) else RecordingLeaf
+        cdef RecordingCodec codec = RECORDING.get(form.kind, usual)()
+        codec.recorder, codec.form, codec.serial = self.recorder, form, len(self.compiled)
         return codec

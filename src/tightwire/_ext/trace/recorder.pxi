@@ -24,7 +24,7 @@ cdef class Tally:
     """All entries of one kind at one place. `least` and `most` are numbers, or strings' lengths."""
 
     cdef readonly str event, path, kind
-    cdef readonly object node, least, most
+    cdef readonly object form, least, most
     cdef readonly int64_t count, bits
     # A packet counts only once all of it has decoded.
     cdef object new_least, new_most
@@ -61,45 +61,45 @@ cdef class Tally:
 @cython.final
 @cython.internal
 cdef class Place:
-    """A node and the way to it, which all items of a collection share. It is made on first use."""
+    """A form and the way to it, which all items of a collection share. It is made on first use."""
 
     cdef Place parent
     cdef str event, path
-    cdef object node
+    cdef object form
+    cdef bint is_record, is_dict
     cdef Part own_part
     cdef dict children
     cdef list tallies
 
-    def __init__(self, Place parent, str path, node):
-        self.parent, self.path, self.node = parent, path, node
+    def __init__(self, Place parent, str path, form):
+        self.parent, self.path, self.form = parent, path, form
+        self.is_record, self.is_dict = [getattr(form, "kind", "") == x for x in ("record", "dict")]
         self.event = path if parent is None else parent.event
         self.children, self.tallies = {}, [None] * len(PART_NAMES)
 
-    cdef Place make_child(self, object node, Py_ssize_t edge):
+    cdef Place make_child(self, object form, Py_ssize_t edge):
         """`edge` is a field's index, or in a dict 1 for the key."""
         cdef Place place = self
         while place is not None:
-            if place.node is node:
+            if place.form is form:
                 return place  # All levels of a recursive type share the first one's places.
             place = place.parent
-        place = Place(self, (self.path + self.label_of(node, edge)).removeprefix("."), node)
-        if type(self.node) is nodes.Optional and node is self.node.presence:
+        place = Place(self, (self.path + self.label_of(form, edge)).removeprefix("."), form)
+        if form is getattr(self.form, "flag", None):
             place.own_part = PART_PRESENCE
-        elif type(node) is nodes.Checksum:
+        elif form.kind == "checksum":
             place.own_part = PART_CHECKSUM
-        elif self.own_part == PART_KEY or type(self.node) is nodes.Mapping and edge:
+        elif self.own_part == PART_KEY or self.is_dict and edge:
             place.own_part = PART_KEY
         return place
 
-    cdef str label_of(self, object node, Py_ssize_t edge):
-        if type(self.node) is nodes.Record:
-            pattern = "[{}]" if self.node.kind == "tuple" else ".{}"
-            return pattern.format(self.node.fields[edge].name)
-        if type(self.node) is nodes.Sequence or type(self.node) is nodes.Mapping:
-            return "[key]" if edge else "[]"
-        for variant in self.node.variants if type(self.node) is nodes.Union else ():
-            if node is getattr(variant.node, "target", variant.node):
-                return f"<{variant.cls.__name__}>"
+    cdef str label_of(self, object form, Py_ssize_t edge):
+        if self.is_record:
+            return self.form.fields[edge].label
+        parts = forms.parts(self.form) if hasattr(self.form, "kind") else []
+        for label, inner in parts[1:] if self.is_dict and not edge else parts:
+            if form is getattr(inner, "target", inner):
+                return label
         return ""
 
 
@@ -127,7 +127,7 @@ cdef class Recorder:
         cdef int64_t bits = stop - self.covered
         if unlikely(tally is None):
             tally = self.place.tallies[<int>part] = Tally()
-            tally.event, tally.path, tally.node = self.place.event, self.place.path, self.place.node
+            tally.event, tally.path, tally.form = self.place.event, self.place.path, self.place.form
             tally.kind = PART_NAMES[<int>part]
             self.tallies.append(tally)
         if self.entries is not None:

@@ -31,12 +31,12 @@ cdef class Tracer:
     def __init__(self, schema, unknown_class, /):
         self.recorder = Recorder()
         self.msb, self.strict = schema.msb_first, schema.strict
-        if type(schema) is nodes.Events:
+        if type(schema) is not forms.Schema:
             self.root = Place(None, unknown_class.__name__, schema)
             self.compile_events(schema, unknown_class)
         else:
             self.root = Place(None, schema.name, schema)
-            self.codec = RecordingCompiler(schema, self.recorder).codec(schema.node)
+            self.codec = RecordingCompiler(self.msb, self.recorder).codec(schema.form)
 
     cdef int compile_events(self, object schema, object unknown_class) except -1:
         cdef RecordingEvent each
@@ -49,8 +49,9 @@ cdef class Tracer:
             each = RecordingEvent()
             each.tracer, each.levels = self, len(event.path)
             each.place = Place(None, event.schema.name, schema)
-            each.fields = RecordingCompiler(event.schema, self.recorder).codec(event.schema.node)
-            (<EventKind>(<EventCodec>events).by_class.items[event.cls]).codec = each
+            compiler = RecordingCompiler(event.schema.msb_first, self.recorder)
+            each.fields = compiler.codec(event.schema.form)
+            (<EventKind>(<EventCodec>events).by_class[event.cls]).codec = each
         return 0
 
     def trace(self, data, /):
@@ -121,7 +122,7 @@ cdef class Tracer:
             value = self.codec.decode(r)
             require_end(r, self.strict)
         else:
-            value = self.protocol.read_event(r)
+            value = self.protocol.read_any_event(r)
             if type(value) is self.protocol.unknown_class:
                 r.trail.root = <PyObject*>self.root.path
                 self.note_event_head(r, self.root, len(value.id) if type(value.id) is tuple else 1)

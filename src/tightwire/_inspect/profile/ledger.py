@@ -111,7 +111,7 @@ def _fields(tallies: list[Tally]) -> list[FieldProfile]:
         count, bits = sum(each.count for each in group), sum(each.bits for each in group)
         field = FieldProfile(path, cast(Kind, kind), count, bits, _used(group))
         contents = groups.get((path, "value")) or groups.get((path, "key"), [])
-        fields.append(advised(field, group[0].node, _used(contents)))
+        fields.append(advised(field, group[0].form, _used(contents)))
     return fields
 
 

@@ -9,9 +9,6 @@ namespace Tightwire.Internal
     // with a hash that is seeded anew in each process, so that keys cannot be chosen to collide.
     internal abstract class Codec<T> : IEqualityComparer<T>
     {
-        // Whether values that differ here are sure to differ once decoded.
-        internal virtual bool KeepsKeysApart => false;
-
         public virtual bool Equals(T? a, T? b) => EqualityComparer<T>.Default.Equals(a!, b!);
 
         public virtual int GetHashCode(T value) => HashCode.Combine(value);

@@ -92,9 +92,9 @@ namespace Tightwire.Internal
     }
 
     // Python's tuple of any length, which may be a key.
-    internal sealed class ArrayCodec<T> : SequenceCodec<T[], T>
+    internal sealed class TupleCodec<T> : SequenceCodec<T[], T>
     {
-        internal ArrayCodec(Length length, Codec<T> item, long itemBits) : base(length, item, itemBits) { }
+        internal TupleCodec(Length length, Codec<T> item, long itemBits) : base(length, item, itemBits) { }
 
         public override bool Equals(T[]? a, T[]? b) =>
             a == null || b == null ? a == b : a.Length == b.Length && a.Zip(b, item.Equals).All(same => same);
@@ -109,7 +109,7 @@ namespace Tightwire.Internal
             ReadList(ref r, progress)?.ToArray()!;
     }
 
-    internal sealed class DictionaryCodec<TKey, TValue> : ResumableCodec<Dictionary<TKey, TValue>>
+    internal sealed class DictCodec<TKey, TValue> : ResumableCodec<Dictionary<TKey, TValue>>
         where TKey : notnull
     {
         private readonly Length length;
@@ -117,9 +117,13 @@ namespace Tightwire.Internal
         private readonly Codec<TValue> values;
         private readonly long entryBits;
 
-        internal DictionaryCodec(Length length, Codec<TKey> keys, Codec<TValue> values, long entryBits)
+        // Keys that differ here are sure to differ once decoded.
+        private readonly bool exact;
+
+        internal DictCodec(Length length, Codec<TKey> keys, Codec<TValue> values, long entryBits, bool exact = false)
         {
-            (this.length, this.keys, this.values, this.entryBits) = (length, keys, values, entryBits);
+            (this.length, this.keys, this.values) = (length, keys, values);
+            (this.entryBits, this.exact) = (entryBits, exact);
         }
 
         internal override void Write(ref Writer w, Dictionary<TKey, TValue> value)
@@ -127,7 +131,7 @@ namespace Tightwire.Internal
             length.CheckValue((value ?? throw RefuseNull("a dictionary")).Count);
             length.Write(ref w, value.Count);
             w.Enter();
-            HashSet<TKey>? arriving = keys.KeepsKeysApart ? null : new HashSet<TKey>(keys);
+            HashSet<TKey>? arriving = exact ? null : new HashSet<TKey>(keys);
             foreach (KeyValuePair<TKey, TValue> entry in value)
             {
                 try

@@ -9,11 +9,11 @@ namespace Tightwire.Internal
     using System.Numerics;
 
     // Any: a value with no schema. Each outermost one numbers its strings anew.
-    internal sealed class DynamicCodec : ResumableCodec<object?>
+    internal sealed class AnyCodec : ResumableCodec<object?>
     {
         private readonly TaggedCodec tagged;
 
-        internal DynamicCodec(bool strict = true)
+        internal AnyCodec(bool strict = true)
         {
             tagged = new TaggedCodec(strict);
         }
@@ -45,24 +45,24 @@ namespace Tightwire.Internal
         private readonly Number size;
         private readonly TextCodec text;
         private readonly BytesCodec bytes;
-        private readonly ArrayCodec<object?> tuples;
+        private readonly TupleCodec<object?> tuples;
 
         // A key holds neither of these.
         private readonly ListCodec<object?>? lists;
-        private readonly DictionaryCodec<object, object?>? dictionaries;
+        private readonly DictCodec<object, object?>? dictionaries;
 
         internal TaggedCodec(bool strict, bool isKey = false)
         {
-            size = Number.MetaSize(0, ulong.MaxValue, strict);
-            Length length = Length.Prefixed(size);
-            text = new TextCodec(length, TextEncoding.Utf8);
+            size = new Number(Code.Metasize, 0, ulong.MaxValue, strict: strict);
+            var length = new Length(size);
+            text = new TextCodec(length, TextEncoding.Named("utf-8"));
             bytes = new BytesCodec(length);
-            tuples = new ArrayCodec<object?>(length, this, TagBits);
+            tuples = new TupleCodec<object?>(length, this, TagBits);
             if (!isKey)
             {
                 lists = new ListCodec<object?>(length, this, TagBits);
-                dictionaries = new DictionaryCodec<object, object?>(
-                    length, new KeyCodec(strict), this, 2 * TagBits);
+                dictionaries = new DictCodec<object, object?>(
+                    length, new KeyCodec(strict), this, 2 * TagBits, exact: true);
             }
         }
 
@@ -244,8 +244,6 @@ namespace Tightwire.Internal
             {
                 tagged = new TaggedCodec(strict, isKey: true);
             }
-
-            internal override bool KeepsKeysApart => true;
 
             public override bool Equals(object? a, object? b) => Keys.Equal(a, b);
 

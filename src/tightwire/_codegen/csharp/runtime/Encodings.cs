@@ -4,6 +4,7 @@ namespace Tightwire.Internal
 {
     using System;
     using System.Collections.Generic;
+    using System.Linq;
     using System.Text;
 
     // Strings as Python sees them: runs of code points.
@@ -46,15 +47,6 @@ namespace Tightwire.Internal
     // No encoding here adds or drops a byte order mark, or puts one character for another.
     internal abstract class TextEncoding
     {
-        internal static readonly TextEncoding Utf8 = new Standard("utf-8", new UTF8Encoding(false, true));
-        internal static readonly TextEncoding Utf16LE =
-            new Standard("utf-16-le", new UnicodeEncoding(false, false, true), 2);
-        internal static readonly TextEncoding Utf16BE =
-            new Standard("utf-16-be", new UnicodeEncoding(true, false, true), 2, true);
-        internal static readonly TextEncoding Utf32LE = new Utf32("utf-32-le", bigEndian: false);
-        internal static readonly TextEncoding Utf32BE = new Utf32("utf-32-be", bigEndian: true);
-        internal static readonly TextEncoding ModifiedUtf8 = new Java();
-
         internal readonly string Name;
         internal readonly int UnitBytes, MostBytesEach;
         internal readonly bool BigEndian;
@@ -64,8 +56,19 @@ namespace Tightwire.Internal
             (Name, UnitBytes, BigEndian, MostBytesEach) = (name, unitBytes, bigEndian, mostBytesEach);
         }
 
-        // `characters` has one for each byte, and U+FFFE for a byte that stands for none.
-        internal static TextEncoding CodePage(string name, string characters) => new Table(name, characters);
+        // One of Unicode's encodings, by Python's name for it.
+        internal static TextEncoding Named(string name) => name switch
+        {
+            "utf-8" => new Standard(name, new UTF8Encoding(false, true)),
+            "utf-16-le" => new Standard(name, new UnicodeEncoding(false, false, true), 2),
+            "utf-16-be" => new Standard(name, new UnicodeEncoding(true, false, true), 2, true),
+            "utf-32-le" or "utf-32-be" => new Utf32(name, bigEndian: name == "utf-32-be"),
+            _ => new Java(),
+        };
+
+        // Bytes below `first` are Latin-1's. In `rest`, U+FFFE is a byte that stands for nothing.
+        internal static TextEncoding CodePage(string name, int first, string rest) =>
+            new Table(name, string.Concat(Enumerable.Range(0, first).Select(code => (char)code)) + rest);
 
         // Appends the text to a writer that is on a byte boundary.
         internal abstract void Encode(ref Writer w, string text);

@@ -9,8 +9,9 @@ namespace Tightwire.Internal
     // What each side sends first. Generated code speaks one layout, so that is all that it offers.
     internal sealed class Hello
     {
-        private static readonly Protocol<Offer> Wire = new Protocol<Offer>(Number.Fixed(8, 0, 255))
-            .With(new Schema<Offer>("Hello", new OrderedCodec()), 'T', 'W', 1);
+        private static readonly Protocol<Offer> Wire = new Protocol<Offer>(
+            new Number(Code.Fixed, 0, 255, 8),
+            new[] { Protocol<Offer>.Event(new Schema<Offer>("Hello", new OfferCodec()), 'T', 'W', 1) });
 
         private readonly uint oldest, newest;
         private readonly ulong fingerprint;
@@ -96,16 +97,27 @@ namespace Tightwire.Internal
             }
         }
 
-        private sealed class OrderedCodec : WrapperCodec<Offer>
+        private sealed class OfferCodec : Codec<Offer>
         {
-            internal OrderedCodec() : base(new OfferCodec()) { }
+            private readonly PairCodec<uint, (uint, ulong)[]> fields;
 
-            internal override void Write(ref Writer w, Offer value) => inner.Write(ref w, value);
+            internal OfferCodec()
+            {
+                Codec<uint> version = Ints.UInt32(new Number(Code.Fixed, 0, uint.MaxValue, 32));
+                Codec<ulong> hash = Ints.UInt64(new Number(Code.Fixed, 0, ulong.MaxValue, 64));
+                var layout = new PairCodec<uint, ulong>("[0]", version, "[1]", hash);
+                var layouts = new TupleCodec<(uint, ulong)>(new Length(new Number(Code.Fixed, 1, 96, 8)), layout, 96);
+                fields = new(".newest", version, ".layouts", layouts);
+            }
+
+            internal override void Write(ref Writer w, Offer value) =>
+                fields.Write(ref w, (value.Newest, value.Layouts));
 
             internal override Offer Read(ref Reader r)
             {
                 long start = r.Position, least = 0;
-                Offer offer = inner.Read(ref r);
+                (uint newest, (uint, ulong)[] layouts) = fields.Read(ref r);
+                var offer = new Offer(newest, layouts);
                 if (r.IsDry)
                 {
                     return offer;
@@ -120,41 +132,23 @@ namespace Tightwire.Internal
             }
         }
 
-        private sealed class LayoutCodec : RecordCodec<(uint, ulong)>
+        private sealed class PairCodec<TA, TB> : RecordCodec<(TA, TB)>
         {
-            internal readonly IntCodec<uint> Version = Ints.UInt32(Number.Fixed(32, 0, uint.MaxValue));
-            private readonly IntCodec<ulong> hash = Ints.UInt64(Number.Fixed(64, 0, ulong.MaxValue));
+            private readonly Codec<TA> a;
+            private readonly Codec<TB> b;
 
-            internal LayoutCodec() : base("", "0", "1") { }
-
-            private protected override void WriteFields(ref Writer w, (uint, ulong) value)
+            internal PairCodec(string first, Codec<TA> a, string second, Codec<TB> b) : base("", first, second)
             {
-                w.Field(Version, value.Item1);
-                w.Field(hash, value.Item2);
+                (this.a, this.b) = (a, b);
             }
 
-            private protected override (uint, ulong) ReadFields(ref Reader r) =>
-                (r.Field(Version), r.Field(hash));
-        }
-
-        private sealed class OfferCodec : RecordCodec<Offer>
-        {
-            private readonly LayoutCodec layout = new LayoutCodec();
-            private readonly ArrayCodec<(uint, ulong)> layouts;
-
-            internal OfferCodec() : base("Hello", "newest", "layouts")
+            private protected override void WriteFields(ref Writer w, (TA, TB) value)
             {
-                layouts = new ArrayCodec<(uint, ulong)>(Length.Prefixed(Number.Fixed(8, 1, 96)), layout, 96);
+                w.Field(a, value.Item1);
+                w.Field(b, value.Item2);
             }
 
-            private protected override void WriteFields(ref Writer w, Offer value)
-            {
-                w.Field(layout.Version, value.Newest);
-                w.Field(layouts, value.Layouts);
-            }
-
-            private protected override Offer ReadFields(ref Reader r) =>
-                new Offer(r.Field(layout.Version), r.Field(layouts));
+            private protected override (TA, TB) ReadFields(ref Reader r) => (r.Field(a), r.Field(b));
         }
     }
 }

@@ -20,24 +20,20 @@ namespace Tightwire.Internal
             (this.number, this.toNumber, this.fromNumber) = (number, toNumber, fromNumber);
         }
 
-        internal override bool KeepsKeysApart => true;
-
         // A long's own hash joins its halves, which anyone can make collide.
         public override int GetHashCode(T value) => Keys.Hash(toNumber(value));
     }
 
-    internal sealed class IntCodec<T> : NumberCodec<T>
+    internal sealed class IntegerCodec<T> : NumberCodec<T>
         where T : struct, IComparable<T>
     {
         private readonly bool clamp;
 
-        internal IntCodec(Number number, Func<T, long> toNumber, Func<long, T> fromNumber, bool clamp)
+        internal IntegerCodec(Number number, Func<T, long> toNumber, Func<long, T> fromNumber, bool clamp)
             : base(number, toNumber, fromNumber)
         {
             this.clamp = clamp;
         }
-
-        internal override bool KeepsKeysApart => !clamp;
 
         internal override void Write(ref Writer w, T value)
         {
@@ -63,29 +59,29 @@ namespace Tightwire.Internal
 
     internal static class Ints
     {
-        internal static IntCodec<byte> Byte(Number number) =>
-            new IntCodec<byte>(number, value => value, whole => (byte)whole, false);
+        internal static IntegerCodec<byte> Byte(Number number) =>
+            new IntegerCodec<byte>(number, value => value, whole => (byte)whole, false);
 
-        internal static IntCodec<sbyte> SByte(Number number) =>
-            new IntCodec<sbyte>(number, value => value, whole => (sbyte)whole, false);
+        internal static IntegerCodec<sbyte> SByte(Number number) =>
+            new IntegerCodec<sbyte>(number, value => value, whole => (sbyte)whole, false);
 
-        internal static IntCodec<short> Int16(Number number) =>
-            new IntCodec<short>(number, value => value, whole => (short)whole, false);
+        internal static IntegerCodec<short> Int16(Number number) =>
+            new IntegerCodec<short>(number, value => value, whole => (short)whole, false);
 
-        internal static IntCodec<ushort> UInt16(Number number) =>
-            new IntCodec<ushort>(number, value => value, whole => (ushort)whole, false);
+        internal static IntegerCodec<ushort> UInt16(Number number) =>
+            new IntegerCodec<ushort>(number, value => value, whole => (ushort)whole, false);
 
-        internal static IntCodec<uint> UInt32(Number number) =>
-            new IntCodec<uint>(number, value => value, whole => (uint)whole, false);
+        internal static IntegerCodec<uint> UInt32(Number number) =>
+            new IntegerCodec<uint>(number, value => value, whole => (uint)whole, false);
 
-        internal static IntCodec<int> Int32(Number number, bool clamp = false) =>
-            new IntCodec<int>(number, value => value, whole => (int)whole, clamp);
+        internal static IntegerCodec<int> Int32(Number number, bool clamp = false) =>
+            new IntegerCodec<int>(number, value => value, whole => (int)whole, clamp);
 
-        internal static IntCodec<long> Int64(Number number, bool clamp = false) =>
-            new IntCodec<long>(number, value => value, whole => whole, clamp);
+        internal static IntegerCodec<long> Int64(Number number, bool clamp = false) =>
+            new IntegerCodec<long>(number, value => value, whole => whole, clamp);
 
-        internal static IntCodec<ulong> UInt64(Number number, bool clamp = false) =>
-            new IntCodec<ulong>(
+        internal static IntegerCodec<ulong> UInt64(Number number, bool clamp = false) =>
+            new IntegerCodec<ulong>(
                 number, value => unchecked((long)value), whole => unchecked((ulong)whole), clamp);
     }
 
@@ -97,8 +93,6 @@ namespace Tightwire.Internal
         {
             this.number = number;
         }
-
-        internal override bool KeepsKeysApart => true;
 
         internal override void Write(ref Writer w, bool value) => number.Write(ref w, value ? 1 : 0);
 
@@ -123,16 +117,18 @@ namespace Tightwire.Internal
         private readonly Dictionary<long, string> members;
 
         internal EnumCodec(
-            string name,
             Number number,
+            string name,
+            (BigInteger Number, T Value)[] members,
             Func<T, long> toNumber,
             Func<long, T> fromNumber,
-            (T Value, string Shown)[] members,
-            bool isOpen = false)
+            string[] labels,
+            bool open = false)
             : base(number, toNumber, fromNumber)
         {
-            (this.name, this.isOpen) = (name, isOpen);
-            this.members = members.ToDictionary(each => toNumber(each.Value), each => each.Shown);
+            (this.name, isOpen) = (name, open);
+            this.members = Enumerable.Range(0, members.Length)
+                .ToDictionary(i => Number.Wrap(members[i].Number), i => labels[i]);
             hasGaps = !isOpen && unchecked(number.Hi - number.Lo) != members.Length - 1;
         }
 
@@ -180,15 +176,15 @@ namespace Tightwire.Internal
         private readonly (T Value, string Name)[] members;
 
         internal FlagsCodec(
-            string name,
             Number number,
+            string name,
+            ulong mask,
             Func<T, long> toNumber,
             Func<long, T> fromNumber,
-            (T Value, string Name)[] members)
+            (T Value, string Name)[] labels)
             : base(number, toNumber, fromNumber)
         {
-            (this.name, this.members) = (name, members);
-            mask = members.Aggregate(0L, (bits, each) => bits | toNumber(each.Value));
+            (this.name, this.mask, members) = (name, unchecked((long)mask), labels);
         }
 
         internal override void Write(ref Writer w, T value)
@@ -233,16 +229,13 @@ namespace Tightwire.Internal
         private readonly Number number;
         private readonly (BigInteger Number, T Value)[] choices;
         private readonly long[] numbers;
+        private readonly string listed;
 
-        internal LiteralCodec(Number number, params (BigInteger Number, T Value)[] choices)
+        internal LiteralCodec(Number number, string listed, (BigInteger Number, T Value)[] choices)
         {
-            (this.number, this.choices) = (number, choices);
+            (this.number, this.listed, this.choices) = (number, listed, choices);
             numbers = Array.ConvertAll(choices, each => Number.Wrap(each.Number));
         }
-
-        internal override bool KeepsKeysApart => IsValue || typeof(T) == typeof(string);
-
-        private string Choices => Repr.Tuple(choices.Select(each => Show(each.Value)));
 
         public override bool Equals(T? a, T? b) => Keys.Equal(a, b);
 
@@ -258,7 +251,7 @@ namespace Tightwire.Internal
                     return;
                 }
             }
-            throw new EncodeException($"{Show(value)} is not one of {Choices}");
+            throw new EncodeException($"{Show(value)} is not one of {listed}");
         }
 
         internal override T Read(ref Reader r)
@@ -269,7 +262,7 @@ namespace Tightwire.Internal
             {
                 return r.IsDry
                     ? default!
-                    : throw r.Reject(start, $"{number.Arrived(whole)} does not stand for one of {Choices}");
+                    : throw r.Reject(start, $"{number.Arrived(whole)} does not stand for one of {listed}");
             }
             T value = choices[index].Value;
             return !IsValue && value is byte[] bytes ? (T)bytes.Clone() : value;

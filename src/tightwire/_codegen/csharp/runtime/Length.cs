@@ -21,29 +21,26 @@ namespace Tightwire.Internal
         private readonly Number? prefix;
         private readonly string? sibling;
 
-        private Length(
-            Extent extent, long least, long most, long given = 0, Number? prefix = null, string? sibling = null)
+        // One of the first five says how the end is found.
+        internal Length(
+            Number? prefix = null,
+            long? exactly = null,
+            byte? until = null,
+            bool rest = false,
+            string? countedBy = null,
+            long least = 0,
+            long most = long.MaxValue)
         {
-            (Extent, this.least, Most, Given) = (extent, least, most, given);
-            (this.prefix, this.sibling) = (prefix, sibling);
+            (this.prefix, sibling, this.least, Most) = (prefix, countedBy, least, most);
+            Given = exactly ?? until ?? 0;
+            Extent = rest ? Extent.ToEnd
+                : exactly != null ? Extent.Exactly
+                : until != null ? Extent.Terminated
+                : countedBy != null ? Extent.Counted
+                : Extent.Prefixed;
         }
 
         internal bool IsLimited => least > 0 || Most < long.MaxValue;
-
-        internal static Length Prefixed(Number prefix, long least = 0, long most = long.MaxValue) =>
-            new Length(Extent.Prefixed, least, most, prefix: prefix);
-
-        internal static Length Exactly(long count, long least = 0, long most = long.MaxValue) =>
-            new Length(Extent.Exactly, least, most, count);
-
-        internal static Length Terminated(byte unit, long least = 0, long most = long.MaxValue) =>
-            new Length(Extent.Terminated, least, most, unit);
-
-        internal static Length ToEnd(long least = 0, long most = long.MaxValue) =>
-            new Length(Extent.ToEnd, least, most);
-
-        internal static Length Counted(string sibling, long least = 0, long most = long.MaxValue) =>
-            new Length(Extent.Counted, least, most, sibling: sibling);
 
         internal void CheckValue(long length)
         {

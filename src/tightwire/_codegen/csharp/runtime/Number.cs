@@ -5,6 +5,9 @@ namespace Tightwire.Internal
     using System.Numerics;
     using System.Runtime.CompilerServices;
 
+    // A fixed code is `number - bias` in a given count of bits.
+    internal enum Code { Fixed, Varuint, Varint, Chain, Metasize }
+
     internal enum Sign
     {
         None,
@@ -28,49 +31,27 @@ namespace Tightwire.Internal
         private readonly long bias;
         private readonly bool strict, swapped, signOnTop, isSigned, isOneWord;
 
-        private Number(
+        internal Number(
             Code code,
             BigInteger lo,
             BigInteger hi,
-            bool strict = true,
-            int width = 0,
+            int bits = 0,
             BigInteger bias = default,
             Sign sign = Sign.None,
-            bool swapped = false)
+            bool swapped = false,
+            bool strict = true)
         {
-            (this.code, this.strict, this.swapped, Width) = (code, strict, swapped, width);
+            (this.code, this.strict, this.swapped, Width) = (code, strict, swapped, bits);
             (Lo, Hi, this.bias) = (Wrap(lo), Wrap(hi), Wrap(bias));
             span = (ulong)(hi - lo);
-            mask = Bits.Mask(width);
-            signBit = sign == Sign.None ? 0 : 1UL << (width - 1);
+            mask = Bits.Mask(bits);
+            signBit = sign == Sign.None ? 0 : 1UL << (bits - 1);
             signOnTop = sign == Sign.TopBit;
             isSigned = lo < 0 || sign != Sign.None || code == Code.Varint;
-            isOneWord = code == Code.Fixed && width <= Bits.InWord && !swapped && !signOnTop;
+            isOneWord = code == Code.Fixed && bits <= Bits.InWord && !swapped && !signOnTop;
         }
 
-        private enum Code { Fixed, Varuint, Varint, Chain, MetaSize }
-
         internal string Range => $"{Whole(Lo)}..{Whole(Hi)}";
-
-        // `number - bias` in `width` bits.
-        internal static Number Fixed(
-            int width,
-            BigInteger lo,
-            BigInteger hi,
-            BigInteger bias = default,
-            Sign sign = Sign.None,
-            bool swapped = false) => new Number(Code.Fixed, lo, hi, true, width, bias, sign, swapped);
-
-        internal static Number Varuint(BigInteger lo, BigInteger hi, bool strict = true) =>
-            new Number(Code.Varuint, lo, hi, strict);
-
-        internal static Number Varint(BigInteger lo, BigInteger hi, bool strict = true) =>
-            new Number(Code.Varint, lo, hi, strict);
-
-        internal static Number Chain(BigInteger lo, BigInteger hi) => new Number(Code.Chain, lo, hi);
-
-        internal static Number MetaSize(BigInteger lo, BigInteger hi, bool strict = true) =>
-            new Number(Code.MetaSize, lo, hi, strict);
 
         internal static long Wrap(BigInteger whole) =>
             unchecked((long)(ulong)(whole & ulong.MaxValue));
@@ -130,7 +111,7 @@ namespace Tightwire.Internal
                     rest = FlipUnderSign(rest & mask);
                     w.PutBits(swapped ? Bits.Swap(rest, Width) : rest, Width);
                     break;
-                case Code.MetaSize:
+                case Code.Metasize:
                     int width = Bits.Width(rest);
                     w.PutBits(0, width);
                     w.PutWord(1, 1);
@@ -164,7 +145,7 @@ namespace Tightwire.Internal
                 case Code.Fixed:
                     ulong stored = r.Has(Width, r.Position) ? r.TakeBits(Width) : 0;
                     return FromCode(FlipUnderSign(swapped ? Bits.Swap(stored, Width) : stored));
-                case Code.MetaSize:
+                case Code.Metasize:
                     return FromCode(ReadMetaSize(ref r));
                 case Code.Chain:
                     return ReadChain(ref r);

@@ -42,6 +42,7 @@ namespace Tightwire.Internal
 
         internal Protocol(
             Number ids,
+            Kind[] kinds,
             Number? size = null,
             Func<BigInteger[], byte[], TEvent>? unknown = null,
             bool msbFirst = false,
@@ -49,21 +50,20 @@ namespace Tightwire.Internal
         {
             (this.ids, this.size, makeUnknown) = (ids, size, unknown);
             (this.msbFirst, this.strict) = (msbFirst, strict);
+            foreach (Kind kind in kinds)
+            {
+                Branch branch = root;
+                foreach (long level in kind.Id)
+                {
+                    branch.Next.TryAdd(level, new Branch());
+                    branch = branch.Next[level];
+                }
+                branch.Kind = byClass[kind.Class] = kind;
+            }
         }
 
-        internal Protocol<TEvent> With<T>(Schema<T> schema, params BigInteger[] id)
-            where T : TEvent
-        {
-            Kind kind = new Kind<T>(schema, Array.ConvertAll(id, Number.Wrap));
-            Branch branch = root;
-            foreach (long level in kind.Id)
-            {
-                branch.Next.TryAdd(level, new Branch());
-                branch = branch.Next[level];
-            }
-            branch.Kind = byClass[typeof(T)] = kind;
-            return this;
-        }
+        internal static Kind Event<T>(Schema<T> schema, params BigInteger[] id)
+            where T : TEvent => new Kind<T>(schema, Array.ConvertAll(id, Number.Wrap));
 
         internal byte[] Encode(IEnumerable<TEvent> events)
         {
@@ -237,14 +237,15 @@ namespace Tightwire.Internal
             internal Kind? Kind;
         }
 
-        private abstract class Kind
+        internal abstract class Kind
         {
             internal readonly string Name;
             internal readonly long[] Id;
+            internal readonly Type Class;
 
-            private protected Kind(string name, long[] id)
+            private protected Kind(string name, long[] id, Type type)
             {
-                (Name, Id) = (name, id);
+                (Name, Id, Class) = (name, id, type);
             }
 
             internal abstract void Write(ref Writer w, TEvent value);
@@ -257,7 +258,7 @@ namespace Tightwire.Internal
         {
             private readonly Schema<T> schema;
 
-            internal Kind(Schema<T> schema, long[] id) : base(schema.Name, id)
+            internal Kind(Schema<T> schema, long[] id) : base(schema.Name, id, typeof(T))
             {
                 this.schema = schema;
             }

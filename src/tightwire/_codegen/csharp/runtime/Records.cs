@@ -33,10 +33,9 @@ namespace Tightwire.Internal
         private readonly string[] labels;
 
         // A tuple has no name.
-        private protected RecordCodec(string name, params string[] fields)
+        private protected RecordCodec(string name, params string[] labels)
         {
-            this.name = name;
-            labels = Array.ConvertAll(fields, field => name == "" ? $"[{field}]" : $".{field}");
+            (this.name, this.labels) = (name, labels);
         }
 
         public sealed override bool Equals(T? a, T? b) => a is null || b is null
@@ -117,29 +116,28 @@ namespace Tightwire.Internal
         where T : class
     {
         private readonly Number number;
-        private readonly Dictionary<long, Codec<T>> byId = new Dictionary<long, Codec<T>>();
-        private readonly Dictionary<Type, long> ids = new Dictionary<Type, long>();
+        private readonly Dictionary<long, Codec<T>> byId;
+        private readonly Dictionary<Type, long> ids;
 
-        internal UnionCodec(Number number)
+        internal UnionCodec(Number number, (long Id, Type Class, Codec<T> Codec)[] variants)
         {
             this.number = number;
+            byId = variants.ToDictionary(each => each.Id, each => each.Codec);
+            ids = variants.ToDictionary(each => each.Class, each => each.Id);
         }
 
         public override bool Equals(T? a, T? b) =>
-            a?.GetType() == b?.GetType() && (Variant(a)?.Equals(a, b) ?? ReferenceEquals(a, b));
+            a?.GetType() == b?.GetType() && (CodecOf(a)?.Equals(a, b) ?? ReferenceEquals(a, b));
 
-        public override int GetHashCode(T value) => Variant(value)?.GetHashCode(value) ?? 0;
+        public override int GetHashCode(T value) => CodecOf(value)?.GetHashCode(value) ?? 0;
 
-        internal override string Show(T value) => Variant(value)?.Show(value) ?? Repr.Of(value);
+        internal override string Show(T value) => CodecOf(value)?.Show(value) ?? Repr.Of(value);
 
-        internal UnionCodec<T> With<TVariant>(BigInteger id, Codec<TVariant> codec)
-            where TVariant : T
-        {
-            ids[typeof(TVariant)] = Number.Wrap(id);
-            byId[Number.Wrap(id)] =
-                new ConvertedCodec<T, TVariant>(() => codec, value => (TVariant)value, value => value);
-            return this;
-        }
+        internal static (long, Type, Codec<T>) Variant<TVariant>(BigInteger id, Codec<TVariant> codec)
+            where TVariant : T => (
+                Number.Wrap(id),
+                typeof(TVariant),
+                new ConvertedCodec<T, TVariant>(() => codec, value => (TVariant)value, value => value));
 
         internal override void Write(ref Writer w, T value)
         {
@@ -167,7 +165,7 @@ namespace Tightwire.Internal
             return variant.Read(ref r);
         }
 
-        private Codec<T>? Variant(T? value) =>
+        private Codec<T>? CodecOf(T? value) =>
             value != null && ids.TryGetValue(value.GetType(), out long id) ? byId[id] : null;
     }
 }

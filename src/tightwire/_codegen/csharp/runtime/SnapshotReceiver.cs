@@ -187,7 +187,7 @@ namespace Tightwire.Internal
     internal sealed class EntityLayout<T>
     {
         // Compares by a seeded hash, so that ids cannot be chosen to collide.
-        private static readonly Codec<uint> Ids = Ints.UInt32(Number.Fixed(32, 0, uint.MaxValue));
+        private static readonly Codec<uint> Ids = Ints.UInt32(new Number(Code.Fixed, 0, uint.MaxValue, 32));
 
         internal readonly EntityKind[] Kinds;
 

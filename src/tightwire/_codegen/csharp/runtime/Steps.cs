@@ -11,9 +11,10 @@ namespace Tightwire.Internal
         private protected readonly Number number;
         private readonly double numerator, denominator;
 
-        private protected StepsCodec(Number number, double numerator, double denominator)
+        private protected StepsCodec(Number number, (double, double) step)
         {
-            (this.number, this.numerator, this.denominator) = (number, numerator, denominator);
+            this.number = number;
+            (numerator, denominator) = step;
         }
 
         internal sealed override double Read(ref Reader r)
@@ -24,8 +25,11 @@ namespace Tightwire.Internal
 
         // The order of the operations is part of the format. Math.Round would take halves to even.
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        private protected double ToSteps(double real) =>
+        internal static double ToSteps(double real, double numerator, double denominator) =>
             Math.Floor(real * denominator / numerator + 0.5);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private protected double ToSteps(double real) => ToSteps(real, numerator, denominator);
 
         private protected EncodeException RefuseUnsteppable(double real) => new EncodeException(
             $"{Repr.Of(real)} cannot be stored in steps of {Repr.Limit(FromSteps(1))}");
@@ -44,11 +48,10 @@ namespace Tightwire.Internal
         private readonly double lo, hi;
         private readonly bool clamp;
 
-        internal SteppedCodec(
-            Number number, double numerator, double denominator, double lo, double hi, bool clamp = false)
-            : base(number, numerator, denominator)
+        internal SteppedCodec(Number number, (double, double) step, (double, double) bounds, bool clamp = false)
+            : base(number, step)
         {
-            (this.lo, this.hi, this.clamp) = (lo, hi, clamp);
+            ((lo, hi), this.clamp) = (bounds, clamp);
         }
 
         internal override void Write(ref Writer w, double value)
@@ -69,8 +72,7 @@ namespace Tightwire.Internal
 
     internal sealed class AngleCodec : StepsCodec
     {
-        internal AngleCodec(Number number, double numerator, double denominator)
-            : base(number, numerator, denominator) { }
+        internal AngleCodec(Number number, (double, double) step) : base(number, step) { }
 
         internal override void Write(ref Writer w, double value)
         {
@@ -125,7 +127,7 @@ namespace Tightwire.Internal
             w.PutWord((ulong)largest, 2);
             for (int i = 0; i < 3; i++)
             {
-                long steps = (long)Math.Floor(parts[i < largest ? i : i + 1] / length * scale + 0.5);
+                long steps = (long)StepsCodec.ToSteps(parts[i < largest ? i : i + 1] / length, 1, scale);
                 part.Write(ref w, Math.Max(part.Lo, Math.Min(part.Hi, steps)));
             }
         }

@@ -122,13 +122,11 @@ namespace Tightwire.Internal
         private readonly bool strict, plain;
 
         internal TextCodec(
-            Length length, TextEncoding encoding, int countedBytes = 1, bool strict = true, bool plain = false)
-            : base(length, encoding, countedBytes)
+            Length length, TextEncoding encoding, bool units = false, bool strict = true, bool plain = false)
+            : base(length, encoding, units ? encoding.UnitBytes : 1)
         {
             (this.encoding, this.strict, this.plain) = (encoding, strict, plain);
         }
-
-        internal override bool KeepsKeysApart => true;
 
         internal override void Write(ref Writer w, string value)
         {
@@ -218,8 +216,6 @@ namespace Tightwire.Internal
                 characters.Add(alphabet[start..at]);
             }
         }
-
-        internal override bool KeepsKeysApart => true;
 
         public override int GetHashCode(string value) => Keys.Hash(value);
 

@@ -15,8 +15,6 @@ namespace Tightwire.Internal
             this.inner = inner;
         }
 
-        internal override bool KeepsKeysApart => inner.KeepsKeysApart;
-
         public override bool Equals(T? a, T? b) => inner.Equals(a, b);
 
         public override int GetHashCode(T value) => inner.GetHashCode(value);
@@ -108,8 +106,6 @@ namespace Tightwire.Internal
         {
             this.inner = inner;
         }
-
-        internal override bool KeepsKeysApart => inner.KeepsKeysApart;
 
         public override bool Equals(T? a, T? b) =>
             a is T x && b is T y ? inner.Equals(x, y) : a.HasValue == b.HasValue;
@@ -265,7 +261,7 @@ namespace Tightwire.Internal
     {
         private readonly bool msbFirst;
 
-        internal ReorderedCodec(Codec<T> inner, bool msbFirst) : base(inner)
+        internal ReorderedCodec(Codec<T> inner, bool msbFirst = false) : base(inner)
         {
             this.msbFirst = msbFirst;
         }

@@ -1,17 +1,17 @@
 import type { Codec, Reader, Writer } from "./cursor.js";
 import { isBytes, show } from "./errors.js";
-import type { Whole } from "./integers.js";
+import type { Id, Whole } from "./integers.js";
 
 /** An enum or a literal: each value with the number that stands for it. */
-export class Choice<T, N extends number | bigint = number> implements Codec<T> {
-  private readonly number: Whole<N>;
+export class Enum<T> implements Codec<T> {
+  private readonly number: Whole<Id>;
   private readonly what: string;
   private readonly open: boolean;
-  private readonly values: Map<N, T>;
-  private readonly numbers: Map<T, N>;
+  private readonly values: Map<Id, T>;
+  private readonly numbers: Map<T, Id>;
 
   /** `what` completes "is not". If `open`, any other number in range stands for itself. */
-  constructor(number: Whole<N>, what: string, members: [N, T][], { open = false } = {}) {
+  constructor(number: Whole<Id>, what: string, members: [Id, T][], { open = false } = {}) {
     this.number = number;
     this.what = what;
     this.open = open;
@@ -35,7 +35,7 @@ export class Choice<T, N extends number | bigint = number> implements Codec<T> {
   }
 
   private writeOther(w: Writer, value: unknown): void {
-    if (this.open) return this.number.write(w, value as N);
+    if (this.open) return this.number.write(w, value as Id);
     for (const [number, member] of this.values) {
       if (sameBytes(member, value)) return this.number.put(w, number);
     }

@@ -1,6 +1,6 @@
 import { type Codec, Compound, type Reader, type Writer } from "./cursor.js";
 import { DecodeError, isBytes, isMap, show } from "./errors.js";
-import { type Extent, Length } from "./lengths.js";
+import type { Length } from "./lengths.js";
 
 /** A list, or a tuple of any length. An item takes `itemBits` or more. */
 export class List<T> extends Compound<T[]> {
@@ -8,9 +8,9 @@ export class List<T> extends Compound<T[]> {
   private readonly item: Codec<T>;
   private readonly itemBits: number;
 
-  constructor(extent: Extent, item: Codec<T>, itemBits: number) {
+  constructor(length: Length, item: Codec<T>, itemBits: number) {
     super();
-    this.length = new Length(extent);
+    this.length = length;
     this.item = item;
     this.itemBits = itemBits;
   }
@@ -102,14 +102,14 @@ export class Dict<K, V> extends Compound<Map<K, V>> {
   private readonly label: (key: K) => string;
 
   constructor(
-    extent: Extent,
+    length: Length,
     key: Codec<K>,
     value: Codec<V>,
     entryBits: number,
     { exact = false, label = show }: DictOptions<K> = {},
   ) {
     super();
-    this.length = new Length(extent);
+    this.length = length;
     this.key = key;
     this.value = value;
     this.entryBits = entryBits;

@@ -1,8 +1,10 @@
 import { Dict, List } from "./collections.js";
 import { type Codec, Compound, type Reader, type Writer } from "./cursor.js";
+import { utf8 } from "./encodings.js";
 import { isBytes, isMap, show, showFloat } from "./errors.js";
 import { scratch } from "./floats.js";
-import { Int, MetaSize } from "./integers.js";
+import { Int } from "./integers.js";
+import { Length } from "./lengths.js";
 import { Bytes, Text } from "./strings.js";
 
 /** What an `Any` field holds. An int is a `bigint`, a float a `number`, a tuple a frozen array. */
@@ -39,7 +41,7 @@ class ValueDict extends Dict<Value, Value> {
 }
 
 /** A value behind type tags. */
-export class Dynamic extends Compound<Value> {
+export class Any extends Compound<Value> {
   private readonly size: Int;
   private readonly text: Text;
   private readonly bytes: Bytes;
@@ -54,13 +56,13 @@ export class Dynamic extends Compound<Value> {
       read: (r) => this.take(r, isKey),
     });
     const label = (key: Value) => (typeof key === "number" ? showFloat(key) : show(key));
-    this.size = new Int(new MetaSize({ strict }), 0, 2 ** 64);
-    const extent = { prefix: this.size };
-    this.text = new Text(extent);
-    this.bytes = new Bytes(extent);
-    this.items = new List(extent, tagged(false), 4);
-    this.keyItems = new List(extent, tagged(true), 4);
-    this.dict = new ValueDict(extent, tagged(true), tagged(false), 8, { label });
+    this.size = new Int("metasize", 0, 2 ** 64, { strict });
+    const length = new Length({ prefix: this.size });
+    this.text = new Text(length, utf8);
+    this.bytes = new Bytes(length);
+    this.items = new List(length, tagged(false), 4);
+    this.keyItems = new List(length, tagged(true), 4);
+    this.dict = new ValueDict(length, tagged(true), tagged(false), 8, { label });
   }
 
   write(w: Writer, value: Value): void {

@@ -39,7 +39,7 @@ export const utf8: Encoding = {
 };
 
 /** Java's: each UTF-16 unit by itself as in UTF-8, and NUL in two bytes. */
-export const modifiedUtf8: Encoding = {
+const modifiedUtf8: Encoding = {
   ...ONE_BYTE_UNITS,
   name: "modified-utf-8",
   most: 6,
@@ -71,12 +71,14 @@ export const modifiedUtf8: Encoding = {
   },
 };
 
-/** UTF-16 or UTF-32. */
-export function wideUnicode(bits: 16 | 32, order: "le" | "be"): Encoding {
+/** One of Unicode's encodings, by Python's name for it. */
+export function unicode(name: string): Encoding {
+  if (name.endsWith("8")) return name === "utf-8" ? utf8 : modifiedUtf8;
+  const bits = name.includes("16") ? 16 : 32;
   const unit = bits / 8;
-  const little = order === "le";
+  const little = name.endsWith("le");
   return {
-    name: `utf-${bits}-${order}`,
+    name,
     unit,
     bigEndian: !little,
     most: 4,

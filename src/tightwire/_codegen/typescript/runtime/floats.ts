@@ -5,12 +5,14 @@ import { bitLength, held, type Int, type Limits, outside } from "./integers.js";
 /** Holds one float at a time, little-endian. */
 export const scratch = new DataView(new ArrayBuffer(10));
 
+type Pair = [number, number];
+
 interface FloatOptions {
   bigEndian?: boolean;
   /** BitBuffer's order: 32-bit words from the lowest up, each in the byte order. */
   lowWordFirst?: boolean;
   /** A value must lie in these both before and after narrowing. */
-  bounds?: Limits<number>;
+  bounds?: Pair;
   clamp?: boolean;
 }
 
@@ -24,7 +26,7 @@ export class Float implements Codec<number> {
 
   constructor(bits: 16 | 32 | 64 | 80, options: FloatOptions = {}) {
     this.bits = bits;
-    this.bounds = options.bounds;
+    this.bounds = options.bounds && { lo: options.bounds[0], hi: options.bounds[1] };
     this.clamp = options.clamp ?? false;
     const size = bits / 8;
     const word = !options.bigEndian ? 1 : options.lowWordFirst ? 4 : size;
@@ -140,6 +142,11 @@ function loadExtended(): number {
   return sign * Number(kept) * powerOfTwo(half) * powerOfTwo(exponent + dropped - half);
 }
 
+/** The nearest whole number of steps. The order of the operations is part of the format. */
+function toSteps(value: number, numerator: number, denominator: number): number {
+  return Math.floor((value * denominator) / numerator + 0.5);
+}
+
 /** A float as a whole number of steps of `numerator / denominator`. */
 export class Stepped implements Codec<number> {
   readonly lo: number;
@@ -149,19 +156,18 @@ export class Stepped implements Codec<number> {
   private readonly denominator: number;
   private readonly clamp: boolean;
 
-  constructor(steps: Int, step: [number, number], lo: number, hi: number, { clamp = false } = {}) {
+  constructor(steps: Int, options: { step: Pair; bounds: Pair; clamp?: boolean }) {
     this.steps = steps;
-    [this.numerator, this.denominator] = step;
-    this.lo = lo;
-    this.hi = hi;
-    this.clamp = clamp;
+    [this.numerator, this.denominator] = options.step;
+    [this.lo, this.hi] = options.bounds;
+    this.clamp = options.clamp ?? false;
   }
 
   write(w: Writer, value: number): void {
     if (typeof value !== "number") w.refuseType(value, "a number");
     if (!(value >= this.lo && value <= this.hi)) value = held(w, value, this, this.clamp);
     const { steps } = this;
-    const nearest = Math.floor((value * this.denominator) / this.numerator + 0.5);
+    const nearest = toSteps(value, this.numerator, this.denominator);
     steps.put(w, nearest < steps.lo ? steps.lo : nearest > steps.hi ? steps.hi : nearest);
   }
 
@@ -180,7 +186,7 @@ export class Angle implements Codec<number> {
   private readonly numerator: number;
   private readonly denominator: number;
 
-  constructor(steps: Int, step: [number, number]) {
+  constructor(steps: Int, { step }: { step: Pair }) {
     this.steps = steps;
     [this.numerator, this.denominator] = step;
   }
@@ -188,7 +194,7 @@ export class Angle implements Codec<number> {
   write(w: Writer, value: number): void {
     if (typeof value !== "number") w.refuseType(value, "a number");
     const turn = this.steps.hi + 1;
-    let steps = Math.floor((value * this.denominator) / this.numerator + 0.5);
+    let steps = toSteps(value, this.numerator, this.denominator);
     if (!(steps >= 0 && steps < turn)) {
       if (!Number.isFinite(steps)) {
         w.refuse(`${value} cannot be stored in steps of ${this.numerator / this.denominator}`);
@@ -237,7 +243,7 @@ export class Rotation implements Codec<Quaternion> {
     w.bits(largest, 2);
     for (let i = 0; i < 4; i++) {
       if (i === largest) continue;
-      const steps = Math.floor((value[i]! / signed) * this.scale + 0.5);
+      const steps = toSteps(value[i]! / signed, 1, this.scale);
       this.part.put(w, Math.max(this.part.lo, Math.min(this.part.hi, steps)));
     }
   }

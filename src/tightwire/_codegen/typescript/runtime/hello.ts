@@ -1,9 +1,10 @@
 import { List } from "./collections.js";
 import type { Codec, Data, OwnBytes } from "./cursor.js";
 import { DecodeError, MismatchError, TruncatedError } from "./errors.js";
-import { Fixed, Int, Long } from "./integers.js";
+import { Int, Long } from "./integers.js";
+import { Length } from "./lengths.js";
 import { type Parser, Protocol } from "./protocol.js";
-import { Struct, type Tagged, Tuple } from "./structures.js";
+import { Struct, type Tagged } from "./structures.js";
 
 interface Greeting {
   readonly $type: "Hello";
@@ -13,9 +14,17 @@ interface Greeting {
 }
 
 function greetingProtocol(): Protocol<Greeting> {
-  const version = new Int(new Fixed(32), 0, 2 ** 32 - 1);
-  const layout = new Tuple(version, new Long(new Fixed(64), 0n, (1n << 64n) - 1n));
-  const layouts = new List({ prefix: new Int(new Fixed(8), 1, 96) }, layout, 96);
+  const version = new Int("fixed", 0, 2 ** 32 - 1, { bits: 32 });
+  const hash = new Long("fixed", 0n, (1n << 64n) - 1n, { bits: 64 });
+  const layout = new Struct<[number, bigint]>({
+    write(w, value) {
+      version.write(w.at(0), value[0]);
+      hash.write(w.at(1), value[1]);
+    },
+    read: (r) => [version.read(r.at(0)), hash.read(r.at(1))],
+  });
+  const prefix = new Int("fixed", 1, 96, { bits: 8 });
+  const layouts = new List(new Length({ prefix }), layout, 96);
   const fields = new Struct<Greeting>({
     write(w, value) {
       version.write(w.at("newest"), value.newest);
@@ -39,7 +48,7 @@ function greetingProtocol(): Protocol<Greeting> {
       return value;
     },
   };
-  const ids = new Int(new Fixed(8), 0, 255);
+  const ids = new Int("fixed", 0, 255, { bits: 8 });
   return new Protocol({ ids, events: [{ id: [0x54, 0x57, 1], name: "Hello", codec }] });
 }
 

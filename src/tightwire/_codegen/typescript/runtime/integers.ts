@@ -12,25 +12,36 @@ export interface Code {
   getBig(r: Reader): bigint;
 }
 
-interface FixedOptions {
+interface CodeOptions {
+  bits?: number;
   bias?: number | bigint;
   /** "top-bit" is Lidgren's: the number, or -number - 1 if negative, under a sign bit. */
   sign?: "twos-complement" | "top-bit";
   /** The bytes go in the reverse of the bit order. */
   swapped?: boolean;
+  /** A code that is longer than its number needs is refused. */
+  strict?: boolean;
+}
+
+type CodeName = "fixed" | "varuint" | "varint" | "chain" | "metasize";
+
+function codeFor(name: CodeName, { strict = true, ...options }: CodeOptions): Code {
+  if (name === "fixed") return new Fixed(options);
+  if (name === "metasize") return new MetaSize(strict);
+  return name === "chain" ? new Chain() : new Varint(name === "varint", strict);
 }
 
 /** `value - bias` in a fixed width. */
-export class Fixed implements Code {
+class Fixed implements Code {
   private readonly bits: number;
   private readonly bias: number;
   private readonly bigBias: bigint;
   private readonly half: number;
-  private readonly sign: FixedOptions["sign"];
+  private readonly sign: CodeOptions["sign"];
   private readonly swapped: boolean;
   private readonly plain: boolean;
 
-  constructor(bits: number, { bias = 0, sign, swapped = false }: FixedOptions = {}) {
+  constructor({ bits = 0, bias = 0, sign, swapped = false }: CodeOptions) {
     this.bits = bits;
     this.bias = Number(bias);
     this.bigBias = BigInt(bias);
@@ -87,11 +98,11 @@ function swapBytes(code: number, bits: number): number {
 }
 
 /** Seven bits to a byte, low group first. */
-export class Varint implements Code {
+class Varint implements Code {
   private readonly zigzag: boolean;
   private readonly strict: boolean;
 
-  constructor({ zigzag = false, strict = true } = {}) {
+  constructor(zigzag: boolean, strict: boolean) {
     this.zigzag = zigzag;
     this.strict = strict;
   }
@@ -140,7 +151,7 @@ export class Varint implements Code {
 }
 
 /** A byte of 255 for each whole 255, then the rest. */
-export class Chain implements Code {
+class Chain implements Code {
   put(w: Writer, value: number): void {
     for (; value >= 255; value -= 255) w.bits(255, 8);
     w.bits(value, 8);
@@ -167,10 +178,10 @@ export class Chain implements Code {
 }
 
 /** A zero for each bit of the number, a one, then the number. */
-export class MetaSize implements Code {
+class MetaSize implements Code {
   private readonly strict: boolean;
 
-  constructor({ strict = true } = {}) {
+  constructor(strict: boolean) {
     this.strict = strict;
   }
 
@@ -218,6 +229,9 @@ export function bitLength(value: bigint): number {
   return value ? value.toString(2).length : 0;
 }
 
+/** What stands for an event, a union's member or an enum's. */
+export type Id = number | bigint;
+
 /** An integer in `lo..hi`. */
 export interface Whole<N extends number | bigint> extends Codec<N> {
   readonly lo: N;
@@ -233,13 +247,12 @@ export class Int implements Whole<number> {
   readonly lo: number;
   readonly hi: number;
   private readonly code: Code;
-  private readonly clamp: boolean;
+  clamp = false;
 
-  constructor(code: Code, lo: number, hi: number, { clamp = false } = {}) {
-    this.code = code;
+  constructor(code: CodeName, lo: number, hi: number, options: CodeOptions = {}) {
+    this.code = codeFor(code, options);
     this.lo = lo;
     this.hi = hi;
-    this.clamp = clamp;
   }
 
   put(w: Writer, value: number): void {
@@ -271,13 +284,12 @@ export class Long implements Whole<bigint> {
   readonly lo: bigint;
   readonly hi: bigint;
   private readonly code: Code;
-  private readonly clamp: boolean;
+  clamp = false;
 
-  constructor(code: Code, lo: bigint, hi: bigint, { clamp = false } = {}) {
-    this.code = code;
+  constructor(code: CodeName, lo: bigint, hi: bigint, options: CodeOptions = {}) {
+    this.code = codeFor(code, options);
     this.lo = lo;
     this.hi = hi;
-    this.clamp = clamp;
   }
 
   put(w: Writer, value: bigint): void {
@@ -299,6 +311,12 @@ export class Long implements Whole<bigint> {
     if (value < this.lo || value > this.hi) r.refuse(outside(value, this), start);
     return value;
   }
+}
+
+/** A storage is the codec of its integers. This copies one, since it may be shared. */
+export function integer<T extends Int | Long>(number: T, { clamp = false } = {}): T {
+  const Kind = number.constructor as new (code: CodeName, lo: unknown, hi: unknown) => T;
+  return Object.assign(new Kind("fixed", number.lo, number.hi), number, { clamp });
 }
 
 export interface Limits<N> {

@@ -3,7 +3,7 @@ import { show } from "./errors.js";
 import { type Int, outside } from "./integers.js";
 
 /** One way to find the end of a string or a collection, and the limits on its length. */
-export interface Extent {
+interface Extent {
   prefix?: Int;
   exactly?: number;
   /** The code unit that follows the contents. */
@@ -21,7 +21,7 @@ export class Length {
   readonly rest: boolean;
   readonly least: number;
   readonly most: number;
-  private readonly prefix: Int | undefined;
+  readonly prefix: Int | undefined;
   private readonly countedBy: string | undefined;
 
   constructor(extent: Extent) {

@@ -10,7 +10,7 @@ import {
   Writer,
 } from "./cursor.js";
 import { DecodeError, isBytes, show, TruncatedError } from "./errors.js";
-import type { Int, Whole } from "./integers.js";
+import type { Id, Int, Whole } from "./integers.js";
 import { type Schema, Sized, type Tagged } from "./structures.js";
 
 /** An event whose id a protocol with `size` does not know. It encodes back to `data`. */
@@ -21,8 +21,6 @@ export interface Unknown {
   /** The whole event, with its size and id. */
   data: Uint8Array;
 }
-
-type Id = number | bigint;
 
 interface EventSchema<E extends Tagged> extends Schema<E> {
   id: Id[];

@@ -1,8 +1,8 @@
 import { Compound, type Reader, type Writer } from "./cursor.js";
-import { type Encoding, LONE_SURROGATE, utf8 } from "./encodings.js";
+import { type Encoding, LONE_SURROGATE } from "./encodings.js";
 import { isBytes, show } from "./errors.js";
 import { bitLength, type Int } from "./integers.js";
-import { type Extent, Length } from "./lengths.js";
+import type { Length } from "./lengths.js";
 
 /** What bytes and text share: a run of code units, and the finding of its end. */
 abstract class Units<T> extends Compound<T> {
@@ -11,9 +11,9 @@ abstract class Units<T> extends Compound<T> {
   /** The bytes in what the length counts. */
   protected readonly counted: number;
 
-  constructor(extent: Extent, encoding: Units<T>["encoding"], counted: number) {
+  constructor(length: Length, encoding: Units<T>["encoding"], counted: number) {
     super();
-    this.length = new Length(extent);
+    this.length = length;
     this.encoding = encoding;
     this.counted = counted;
   }
@@ -78,8 +78,8 @@ abstract class Units<T> extends Compound<T> {
 }
 
 export class Bytes extends Units<Uint8Array> {
-  constructor(extent: Extent) {
-    super(extent, { unit: 1, bigEndian: false, most: 1 }, 1);
+  constructor(length: Length) {
+    super(length, { unit: 1, bigEndian: false, most: 1 }, 1);
   }
 
   write(w: Writer, value: Uint8Array): void {
@@ -98,7 +98,6 @@ export class Bytes extends Units<Uint8Array> {
 }
 
 interface TextOptions {
-  encoding?: Encoding;
   /** The length counts code units, not bytes. */
   units?: boolean;
   /** Only NUL may follow the first NUL of fixed text. */
@@ -117,13 +116,13 @@ export class Text extends Units<string> {
   private readonly plain: boolean;
   private readonly takesAsciiAsItIs: boolean;
 
-  constructor(extent: Extent, options: TextOptions = {}) {
-    const { encoding = utf8, units = false, strict = true, plain = false } = options;
-    super(extent, encoding, units ? encoding.unit : 1);
+  constructor(length: Length, encoding: Encoding, options: TextOptions = {}) {
+    const { units = false, strict = true, plain = false } = options;
+    super(length, encoding, units ? encoding.unit : 1);
     this.codec = encoding;
     this.strict = strict;
     this.plain = plain;
-    this.takesAsciiAsItIs = encoding.extendsAscii && extent.prefix !== undefined;
+    this.takesAsciiAsItIs = encoding.extendsAscii && length.prefix !== undefined;
   }
 
   write(w: Writer, value: string): void {
@@ -211,9 +210,9 @@ export class Alphabet extends Compound<string> {
   private readonly characters: string[];
   private readonly indices: Map<string, number>;
 
-  constructor(extent: Extent, index: Int, characters: string) {
+  constructor(length: Length, index: Int, characters: string) {
     super();
-    this.length = new Length(extent);
+    this.length = length;
     this.index = index;
     this.bits = bitLength(BigInt(index.hi));
     this.characters = [...characters];

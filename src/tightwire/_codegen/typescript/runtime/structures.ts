@@ -1,18 +1,24 @@
 import { type Codec, Compound, type Data, type OwnBytes, Reader, Writer } from "./cursor.js";
 import { show } from "./errors.js";
-import { type Bool, type Int, outside, type Whole } from "./integers.js";
+import { type Bool, type Id, type Int, outside, type Whole } from "./integers.js";
 
-/** A message, whose fields are written and read by generated code. */
+/** A message, or with a `size` a tuple. Generated code writes and reads its fields. */
 export class Struct<T> extends Compound<T> {
   private readonly fields: Codec<T>;
+  private readonly size: number;
 
-  constructor(fields: Codec<T>) {
+  constructor(fields: Codec<T>, size = -1) {
     super();
     this.fields = fields;
+    this.size = size;
   }
 
   write(w: Writer, value: T): void {
-    if (typeof value !== "object" || value === null) w.refuseType(value, "an object");
+    if (this.size < 0) {
+      if (typeof value !== "object" || value === null) w.refuseType(value, "an object");
+    } else if (!Array.isArray(value) || value.length !== this.size) {
+      w.refuseType(value, `an array of ${this.size}`);
+    }
     w.enter();
     this.fields.write(w, value);
     w.leave();
@@ -23,32 +29,6 @@ export class Struct<T> extends Compound<T> {
     const value = this.fields.read(r);
     r.leave();
     return value;
-  }
-}
-
-export class Tuple<T extends unknown[]> extends Compound<T> {
-  private readonly items: Codec<unknown>[];
-
-  constructor(...items: { [I in keyof T]: Codec<T[I]> }) {
-    super();
-    this.items = items;
-  }
-
-  write(w: Writer, value: T): void {
-    const { items } = this;
-    if (!Array.isArray(value) || value.length !== items.length) {
-      w.refuseType(value, `an array of ${items.length}`);
-    }
-    w.enter();
-    for (let i = 0; i < items.length; i++) items[i]!.write(w.at(i), value[i]);
-    w.leave();
-  }
-
-  protected parse(r: Reader): T {
-    r.enter();
-    const value = this.items.map((item, i) => item.read(r.at(i)));
-    r.leave();
-    return value as T;
   }
 }
 
@@ -122,12 +102,12 @@ export interface Tagged {
 }
 
 /** An id, then that message. */
-export class Union<T extends Tagged, N extends number | bigint = number> implements Codec<T> {
-  private readonly id: Whole<N>;
-  private readonly byType: Map<string, { id: N; codec: Codec<T> }>;
-  private readonly byId: Map<N, Codec<T>>;
+export class Union<T extends Tagged> implements Codec<T> {
+  private readonly id: Whole<Id>;
+  private readonly byType: Map<string, { id: Id; codec: Codec<T> }>;
+  private readonly byId: Map<Id, Codec<T>>;
 
-  constructor(id: Whole<N>, members: [N, T["$type"], Codec<T>][]) {
+  constructor(id: Whole<Id>, members: [Id, T["$type"], Codec<T>][]) {
     this.id = id;
     this.byType = new Map(members.map(([id, type, codec]) => [type, { id, codec }]));
     this.byId = new Map(members.map(([id, , codec]) => [id, codec]));
@@ -219,17 +199,17 @@ export function aligned<T>(inner: Codec<T>, { strict = true } = {}): Codec<T> {
 }
 
 /** The value in the other bit order. It must start and end on byte boundaries. */
-export function reordered<T>(inner: Codec<T>): Codec<T> {
+export function reordered<T>(inner: Codec<T>, { msbFirst = false } = {}): Codec<T> {
   return {
     write(w, value) {
-      w.setOrder(!w.msb);
+      w.setOrder(msbFirst);
       inner.write(w, value);
-      w.setOrder(!w.msb);
+      w.setOrder(!msbFirst);
     },
     read(r) {
-      r.setOrder(!r.msb);
+      r.setOrder(msbFirst);
       const value = inner.read(r);
-      r.setOrder(!r.msb);
+      r.setOrder(!msbFirst);
       return value;
     },
   };

@@ -1,0 +1,190 @@
+"""What the shared walk asks of a target language. A language spells one form at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+from tightwire._codegen import model
+from tightwire._wire import forms as w
+
+
+@dataclass(frozen=True)
+class Type:
+    name: str
+    is_nullable: bool = False
+    is_struct: bool = False
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Made:
+    """An expression or a name, and the class of its value for a language that declares that."""
+
+    text: str
+    cls: str = ""
+    is_name: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+
+# Named arguments. One that is None or False is left out, so that it takes its default.
+Options: TypeAlias = dict[str, object]
+
+
+def given(options: Options) -> list[str]:
+    kept = {name: each for name, each in options.items() if each is not None and each is not False}
+    return [f"{name}: {'true' if each is True else each}" for name, each in kept.items()]
+
+
+def lenient(strict: bool) -> str | None:
+    """The option `strict`, which is true unless it is given."""
+    return None if strict else "false"
+
+
+@dataclass(frozen=True)
+class FieldCode:
+    """A field in its record's codec. One that is not on the wire has a `default` and no `codec`."""
+
+    field: w.Field
+    codec: Made | None
+    default: str
+    # What its When and Count must be told, as `when` and `counted` spell it.
+    before_write: list[str]
+    before_read: list[str]
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """Templates for `str.format`."""
+
+    # The runtime's classes for a `Storage`: the usual one, and that for big integers.
+    storages: tuple[str, str]
+    # One of a few words, such as a storage's code: its `group`, and its `name` or `pascal` case.
+    symbol: str
+    entry: str
+    # A field of the record being written, and of that being read, by its name.
+    written_field: str
+    read_field: str
+    when: str
+    counted: str
+    # Encodings: by name; and by name, the first byte that is not Latin-1's, and the rest.
+    unicode: str
+    code_page: str
+    encoding_type: str
+    # The type of a row of an enum's table, given the enum's.
+    member_type: str
+    variant: str
+    # The codec of a type that holds itself. It must not fetch the `target` codec until it runs.
+    reference: str
+    reference_type: str
+    reference_value: str
+    # What keeps a value that may be null apart from its absence.
+    box_codec: str
+    box_value: str
+    column: str
+    blob_column: str
+    column_type: str
+
+
+class Language(ABC):
+    """The names of one module in a language, and that language's way to spell each thing."""
+
+    syntax: ClassVar[Syntax]
+    # The kinds that the language's own dictionary compares by value.
+    value_kinds: ClassVar[frozenset[str]]
+    allows_null_keys: ClassVar[bool]
+
+    module: model.Module
+    classes: dict[type, str]
+    # By class, then by Python's name.
+    members: dict[type, dict[str, str]]
+
+    @abstractmethod
+    def fresh(self, hint: str) -> str:
+        """Takes a private name."""
+
+    @abstractmethod
+    def recursive_name(self, cls: type | None, field: str) -> str:
+        """Takes the name of a type that holds itself with no class between, in this field."""
+
+    @abstractmethod
+    def type_of(self, form: w.Form, inside: list[Type]) -> Type:
+        """That of a number, text, sequence, plain tuple, union or `Any`, given those `inside`."""
+
+    @abstractmethod
+    def or_null(self, present: Type) -> Type: ...
+
+    @abstractmethod
+    def box_type(self, inside: Type) -> Type: ...
+
+    def is_big(self, number: w.Number | w.Storage) -> bool:
+        """Whether its values need the language's second, larger kind of integer."""
+        return False
+
+    def whole(self, value: int, big: bool) -> str:
+        return str(value)
+
+    def in_full(self, name: str) -> str:
+        """A class's name, where a member of the same name hides it."""
+        return name
+
+    def member(self, holder: str, name: str) -> str:
+        return f"{holder}.{name}"
+
+    @abstractmethod
+    def plain(self, value: Any) -> str:
+        """A value as an `Any` field has it."""
+
+    @abstractmethod
+    def number(self, form: w.Number, kind: Type, value: Any) -> str:
+        """Any value of a number but an enum's member."""
+
+    @abstractmethod
+    def collection(self, form: w.Sequence | w.Record, kind: Type, items: list[str]) -> str:
+        """A list or a record. A dict's items are spelled by `Syntax.entry`."""
+
+    @abstractmethod
+    def row(self, items: Iterable[object]) -> str: ...
+
+    @abstractmethod
+    def array(self, items: Iterable[object], item_type: str = "") -> str: ...
+
+    @abstractmethod
+    def has_bits(self, value: str, kind: Type, mask: int) -> str: ...
+
+    @abstractmethod
+    def equals(self, value: str, kind: Type, constant: str, keep: Callable[[], Made]) -> str:
+        """`keep` declares the constant, for one that must not be made anew on each call."""
+
+    @abstractmethod
+    def words(self, form: w.Number | w.Optional) -> str:
+        """How the runtime's errors speak of an enum, of flags or of a condition."""
+
+    @abstractmethod
+    def new(self, cls: str, *arguments: object, **options: object) -> Made:
+        """An instance of one of the runtime's classes."""
+
+    @abstractmethod
+    def codec(self, form: w.Form, types: list[Type], args: list[object], options: Options) -> Made:
+        """The runtime's codec for `form.kind`. `types` are the form's, then those inside it."""
+
+    def present(self, codec: Made, kind: Type) -> Made:
+        """The codec of an optional's value, as the optional needs it."""
+        return codec
+
+    @abstractmethod
+    def declaration(self, name: str, made: Made) -> str: ...
+
+    def record_class(self, hint: str) -> str:
+        """Takes a name for the class of a record's codec, if each has a class of its own."""
+        return ""
+
+    @abstractmethod
+    def record_codec(
+        self, own: Made, form: w.Record, kind: Type, fields: list[FieldCode], is_key: bool
+    ) -> str:
+        """Declares `own`. It must not fetch its fields' codecs until it runs."""

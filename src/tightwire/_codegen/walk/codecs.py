@@ -1,0 +1,280 @@
+"""The private part of a generated module: its codecs, put together from the runtime's.
+
+Every runtime has a codec for each `kind`, which takes the arguments that are listed here.
+"""
+
+from collections import deque
+from typing import Any, assert_never
+
+from tightwire._codegen import model, texts
+from tightwire._codegen.language import FieldCode, Made, Options, Type, lenient
+from tightwire._codegen.names import pascal_case
+from tightwire._codegen.walk.conditions import Conditions
+from tightwire._codegen.walk.constants import Constants
+from tightwire._codegen.walk.shapes import shape_of
+from tightwire._codegen.walk.types import Types, holds_itself, within_field
+from tightwire._wire import forms as w
+
+# No buffer is this long, and every language's integers hold it.
+_MOST_COUNTED = 2**56
+
+
+class Codecs:
+    def __init__(self, types: Types) -> None:
+        self.types, self.language, self._syntax = types, types.language, types.language.syntax
+        self._constants = Constants(types)
+        self._conditions = Conditions(types, self.declare)
+        self._declarations: list[str] = []
+        self._by_text: dict[str, Made] = {}
+        self._by_form: dict[w.Form, Made] = {}
+        self._by_shape: dict[tuple[Any, ...], Made] = {}
+        self._unwritten: deque[w.Record] = deque()
+        self._keys: set[Made] = set()
+        self._targets: dict[w.Form, str] = {}
+
+    def named(self, form: w.Form, hint: str) -> Made:
+        """The name of the form's codec. `hint` is used if it has none yet."""
+        return self.declare(hint, self._codec(form))
+
+    def declare(self, hint: str, made: Made) -> Made:
+        if not made.is_name and made.text not in self._by_text:
+            name = self.language.fresh(hint)
+            self._by_text[made.text] = Made(name, made.cls, is_name=True)
+            self._declarations.append(self.language.declaration(name, made))
+        return made if made.is_name else self._by_text[made.text]
+
+    def finish(self) -> tuple[list[str], list[str]]:
+        """The records' codecs, then all other declarations, which must run in this order.
+
+        A record's codec needs nothing until it runs, so any type can then hold any other.
+        """
+        written = []
+        while self._unwritten:
+            record = self._unwritten.popleft()
+            written.append((self._by_form[record], record, self._fields(record)))
+        records = [
+            self.language.record_codec(own, form, self.types.of(form), fields, own in self._keys)
+            for own, form, fields in written
+        ]
+        return records, self._declarations
+
+    def receiver(self, receiver: model.Receiver) -> tuple[Type, Made, str]:
+        """The type of an entity, the codec of its packed form, and the columns of each kind."""
+        array, syntax, packed = self.language.array, self._syntax, receiver.layout.packed.form
+        kinds = [
+            array(
+                [(syntax.blob_column if c.blob else syntax.column).format(c) for c in columns],
+                syntax.column_type,
+            )
+            for _, columns in receiver.layout.kinds
+        ]
+        return self.types.of(packed), self.named(packed, f"{receiver.name}_entity"), array(kinds)
+
+    def storage(self, storage: w.Storage, big: bool = False) -> Made:
+        """Counts and steps are never `big`: at that size they only need to be refused."""
+        whole = self.language.whole
+        made = self.language.new(
+            self._syntax.storages[big],
+            self._symbol("Code", storage.code),
+            whole(storage.lo, big),
+            whole(storage.hi, big),
+            bits=storage.bits or None,
+            bias=whole(storage.bias, abs(storage.bias) >= 2**53) if storage.bias else None,
+            sign=storage.sign != "none" and self._symbol("Sign", storage.sign),
+            swapped=storage.swapped,
+            strict=lenient(storage.strict),
+        )
+        return self.declare(storage.name, made) if _is_common(storage) else made
+
+    def _symbol(self, group: str, name: str) -> str:
+        return self._syntax.symbol.format(group=group, name=name, pascal=pascal_case(name))
+
+    def _codec(self, form: w.Form) -> Made:
+        match form:
+            case w.Number():
+                made, hint = self._number(form), self._common_name(form)
+                return self.declare(hint, made) if hint else made
+            case w.Text():
+                return self._text(form)
+            case w.Sequence():
+                inside, exact = self._inside(form), False
+                if form.kind == "dict":
+                    records = (each for each in w.walk(form.each[0]) if isinstance(each, w.Record))
+                    self._keys.update(map(self._record, records))
+                    exact = all(map(self._stays_distinct, within_field(form.each[0])))
+                length = self._length(form.length)
+                return self._new(form, length, *inside, form.item_bits, exact=exact)
+            case w.Record():
+                return self._record(form)
+            case w.Optional():
+                inner = self.language.present(self._inside(form)[0], self.types.inside(form)[0])
+                flag = [self._codec(form.flag)] if form.flag else []
+                words = [self.language.plain(self.language.words(form))] if form.tests else []
+                return self._new(form, *flag, *words, inner)
+            case w.Union():
+                return self._union(form)
+            case w.Frame():
+                size = [self.storage(form.size)] if form.size else []
+                options = {"strict": lenient(form.strict), "msbFirst": form.msb_first}
+                return self._new(form, *size, *self._inside(form), **options)
+            case w.Hook("any"):
+                return self.declare("any", self._new(form, strict=lenient(form.strict)))
+            case w.Reference() if holds_itself(form):
+                return self._reference(form)
+            case w.Reference() | w.Hook():
+                return self._inside(form)[0]
+            case _:
+                assert_never(form)
+
+    def _new(self, form: w.Form, *arguments: object, **options: object) -> Made:
+        types = [self.types.of(form), *self.types.inside(form)]
+        return self.language.codec(form, types, list(arguments), options)
+
+    def _inside(self, form: w.Form) -> list[Made]:
+        codecs = [self._codec(child) for child in w.children(form)]
+        if self.types.boxes(form):
+            codecs[0] = Made(self._syntax.box_codec.format(codecs[0]))
+        return codecs
+
+    def _common_name(self, form: w.Number) -> str:
+        """For a codec that many fields are likely to share, or else empty."""
+        if form.cls or form.kind == "bool":
+            return self.language.classes.get(form.cls, "bool")
+        if form.kind == "float" and not form.bounds:
+            return f"f{form.storage.bits}"
+        return f"{form.storage.name}_codec" if form.exact and _is_common(form.storage) else ""
+
+    def _number(self, form: w.Number) -> Made:
+        """Its storage, then whichever of the form's facts it has."""
+        language, big = self.language, self.language.is_big(form)
+        # A float's pattern may be wider than any integer.
+        stored = form.storage.bits if form.kind == "float" else self.storage(form.storage, big)
+        arguments: list[object] = [stored]
+        if form.kind in ("enum", "flags"):
+            arguments.append(language.plain(language.words(form)))
+        if form.kind == "flags":
+            arguments.append(language.whole(form.mask, big))
+        if form.members:
+            rows = (
+                language.row([language.whole(number, big), self._constants.of(form, value)])
+                for number, value in form.members.items()
+            )
+            row_type = self._syntax.member_type.format(self.types.of(form))
+            arguments.append(language.array(rows, row_type))
+        step, bounds = (
+            pair and language.row(language.plain(float(each)) for each in pair)
+            for pair in (form.step, form.bounds)
+        )
+        rules = {"step": step, "bounds": bounds, "clamp": form.clamp, "open": form.open}
+        order = {"bigEndian": form.big_endian, "lowWordFirst": form.low_word_first}
+        return self._new(form, *arguments, **rules, **order)
+
+    def _text(self, form: w.Text) -> Made:
+        length, plain = self._length(form.length), self.language.plain
+        match form.kind:
+            case "bytes":
+                return self._new(form, length)
+            case "alphabet":
+                return self._new(form, length, self.storage(form.item), plain(form.encoding))
+            case "text":
+                units, strict = form.item.bits > 8, lenient(form.strict)
+                encoding = self._encoding(form.encoding)
+                return self._new(
+                    form, length, encoding, units=units, strict=strict, plain=form.plain
+                )
+            case _:
+                assert_never(form.kind)
+
+    def _encoding(self, name: str) -> Made:
+        plain = self.language.plain
+        if name in texts.UNICODE:
+            spelled = self._syntax.unicode.format(plain(name))
+        else:
+            table = texts.code_page(name) or ""
+            first = next((byte for byte, each in enumerate(table) if ord(each) != byte), 256)
+            rest = table[first:].rstrip(texts.UNDEFINED)
+            spelled = self._syntax.code_page.format(plain(name), first, plain(rest))
+        return self.declare(name.replace("-", "_"), Made(spelled, self._syntax.encoding_type))
+
+    def _length(self, length: w.Length) -> Made:
+        options: Options
+        match length.extent:
+            case w.Storage():
+                options = {"prefix": self.storage(length.extent)}
+            case w.Exactly(count):
+                options = {"exactly": count}
+            case w.Terminated(byte):
+                options = {"until": byte}
+            case w.ToEnd():
+                options = {"rest": True}
+            case w.Sibling(name=name):
+                options = {"countedBy": self.language.plain(name)}
+            case _:
+                assert_never(length.extent)
+        most = length.most and min(length.most, _MOST_COUNTED)
+        return self.language.new("Length", **options, least=length.least or None, most=most)
+
+    def _stays_distinct(self, key: w.Form) -> bool:
+        """Whether keys that the language's dictionary keeps apart here also arrive apart."""
+        if key.kind not in self.language.value_kinds or w.is_class(key):
+            return False
+        if isinstance(key, w.Number) and key.kind == "enum" and key.cls is None:
+            # To Python, True is 1. A literal of one plain type has no such twins.
+            values = [each for each in key.members.values() if each is not None]
+            is_huge = any(type(each) is int and abs(each) >= 2**63 for each in values)
+            return {type(each) for each in values} in ({bool}, {int}, {str}) and not is_huge
+        if isinstance(key, w.Number) and key.open and self.language.is_big(key):
+            return False  # A member's number can then be given as either kind of integer.
+        return not isinstance(key, w.Number | w.Text) or w.exact_class(key) is not None
+
+    def _union(self, form: w.Union) -> Made:
+        language, big, kind = self.language, self.language.is_big(form.id), self.types.of(form)
+        variants = [
+            self._syntax.variant.format(
+                union=kind,
+                id=language.whole(id, big),
+                name=language.plain(language.classes[cls]),
+                codec=self._codec(inner),
+            )
+            for id, cls, inner in form.variants
+        ]
+        return self._new(form, self.storage(form.id, big), language.array(variants))
+
+    def _reference(self, form: w.Reference) -> Made:
+        kinds = {"type": self.types.of(form), "inside": self.types.of(form.target)}
+        if form.target not in self._targets:
+            name = self._targets[form.target] = self.language.fresh(f"{kinds['type']}_value")
+            made = self._codec(form.target)
+            self._declarations.append(self.language.declaration(name, made))
+        spelled = self._syntax.reference.format(target=self._targets[form.target], **kinds)
+        return Made(spelled, self._syntax.reference_type.format(**kinds))
+
+    def _record(self, form: w.Record) -> Made:
+        if form not in self._by_form:
+            shape = shape_of(form), self.types.of(form)
+            if shape not in self._by_shape:
+                hint = self.language.classes.get(form.cls, "Tuple")
+                cls = self.language.record_class(hint)
+                self._by_shape[shape] = Made(self.language.fresh(hint), cls, is_name=True)
+                self._unwritten.append(form)
+            self._by_form[form] = self._by_shape[shape]
+        return self._by_form[form]
+
+    def _fields(self, record: w.Record) -> list[FieldCode]:
+        fields, holders = [], (self._syntax.written_field, self._syntax.read_field)
+        for index, field in enumerate(record.fields):
+            if field.on_wire:
+                hint = f"{self.language.classes.get(record.cls, 'Tuple')}_{field.name}"
+                writing, reading = (self._conditions.before(record, field, h) for h in holders)
+                fields.append(FieldCode(field, self.named(field.form, hint), "", writing, reading))
+            else:
+                member = self.language.module.records[record.cls].members[index]
+                assert member.default is not None
+                default = self._constants.of(member.form, member.default.value)
+                fields.append(FieldCode(field, None, default, [], []))
+        return fields
+
+
+def _is_common(storage: w.Storage) -> bool:
+    """Whether it has a name, and no limits but those of its code."""
+    return bool(storage.name) and (storage.lo, storage.hi) == storage.capacity

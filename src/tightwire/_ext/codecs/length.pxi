@@ -1,0 +1,162 @@
+# How the end of a string or a collection is written and found.
+
+cdef enum Extent:
+    PREFIXED
+    EXACTLY
+    TERMINATED
+    TO_END
+    COUNTED
+
+# More items than any buffer holds, yet small enough to multiply.
+cdef int64_t MOST_COUNTED = (<int64_t>1) << 56
+
+
+@cython.final
+@cython.internal
+cdef class Length:
+    cdef Extent extent
+    cdef Number prefix
+    cdef int64_t exactly, least, most
+    cdef uint8_t terminator
+    cdef object sibling
+
+    def __init__(self, length):
+        extent = length.extent
+        self.least, self.most = length.least, INT64_MAX if length.most is None else length.most
+        if type(extent) is forms.Storage:
+            self.extent, self.prefix = PREFIXED, number_from(extent)
+        elif type(extent) is forms.Exactly:
+            self.extent, self.exactly = EXACTLY, extent.count
+        elif type(extent) is forms.Terminated:
+            self.extent, self.terminator = TERMINATED, extent.byte
+        elif type(extent) is forms.Sibling:
+            self.extent, self.sibling = COUNTED, Sibling(extent)
+        else:
+            self.extent = TO_END
+
+    cdef bint has_quick_prefix(self) noexcept:
+        """Whether the fast path can handle the length, given `prefix.bits`."""
+        if self.extent != PREFIXED or self.prefix.lo != 0 or self.prefix.bias != 0:
+            return False
+        if self.prefix.storage == FIXED_WIDTH:
+            return 0 < self.prefix.bits <= TW_WORD_BITS and not self.prefix.swapped
+        return self.prefix.storage == LEB128
+
+    cdef void offer_fast_path(self, tw_quick* quick, int kind, int64_t item_bits) noexcept:
+        """For a collection."""
+        cdef bint fixed = self.extent == EXACTLY
+        cdef int64_t least = max(self.least, self.exactly)
+        cdef uint64_t room = <uint64_t>self.exactly if fixed else self.prefix.span
+        cdef int64_t most = min(self.most, <int64_t>min(room, <uint64_t>INT32_MAX))
+        if (fixed or self.has_quick_prefix()) and least <= most and item_bits <= INT32_MAX:
+            quick.wide, quick.unbounded, quick.item_bits = kind, True, item_bits
+            quick.lo, quick.span = least, most - least
+            quick.bits, quick.count = self.prefix.bits, least if fixed else -1
+
+    cdef str describe_limit(self, int64_t length):
+        if length > self.most:
+            return f"a length of {length}, above the MaxLen of {self.most}"
+        return f"a length of {length}, below the MinLen of {self.least}"
+
+    cdef inline int check_value(self, Writer* w, object value, int64_t length) except -1:
+        """Holds `len(value)` to the limits."""
+        if likely(self.least <= length <= self.most):
+            return 0
+        return refuse(w, f"{show(value)} has {self.describe_limit(length)}")
+
+    cdef inline int check_arrived(self, Reader* r, int64_t start, int64_t length) except -1:
+        if likely(self.least <= length <= self.most):
+            return 0
+        return reject(r, start, f"it has {self.describe_limit(length)}")
+
+    cdef inline int write(self, Writer* w, object value, int64_t count) except -1:
+        """Does what comes before the contents."""
+        if likely(self.extent == PREFIXED and allows(&self.prefix, count)):
+            return put_number(w, &self.prefix, count)
+        if self.extent == EXACTLY and count == self.exactly:
+            return 0
+        return self.check_unwritten(w, value, count)
+
+    cdef int check_unwritten(self, Writer* w, object value, int64_t count) except -1:
+        if self.extent == PREFIXED:
+            rule = f"its prefix holds {describe_range(&self.prefix)}"
+        elif self.extent == EXACTLY:
+            rule = f"it is Fixed at {self.exactly}"
+        elif self.extent == COUNTED:
+            declared = (<Sibling>self.sibling).value(&w.trail)
+            if declared == count:
+                return 0
+            rule = f"{(<Sibling>self.sibling).name} is {show(declared)}"
+        else:
+            return 0
+        return refuse(w, f"{show(value)} has a length of {count}, but {rule}")
+
+    cdef inline void close(self, Writer* w) noexcept:
+        """Does what comes after the contents."""
+        if unlikely(self.extent == TO_END):
+            w.out.ended = min(w.out.ended, w.out.pos)
+
+    cdef inline int64_t read(self, Reader* r, int64_t item_bits, bint limited) except -1:
+        """A count of items that take `item_bits` or more, and that what is left could hold.
+
+        With `limited` the count is `len(value)`. For TO_END it is as many as could fit.
+        """
+        cdef int64_t start = r.pos
+        cdef uint64_t count
+        if likely(self.extent == PREFIXED):
+            get_number(r, &self.prefix, &count)
+            if unlikely(not allows(&self.prefix, count)):
+                self.reject_prefix(r, start, count)
+        elif self.extent == EXACTLY:
+            count = self.exactly
+        elif self.extent == COUNTED:
+            count = self.read_sibling(r)
+        else:
+            return (r.end - r.pos) // item_bits
+        cdef bint may_overflow = (count | <uint64_t>item_bits) >> 31 != 0
+        if unlikely(may_overflow or <int64_t>count * item_bits > r.end - r.pos):
+            self.check_room(r, start, count, item_bits)
+        if limited:
+            self.check_arrived(r, start, <int64_t>count)
+        return <int64_t>count
+
+    cdef int reject_prefix(self, Reader* r, int64_t start, uint64_t count) except -1:
+        length = arrived(&self.prefix, count)
+        return reject(r, start, f"a length of {length} is outside {describe_range(&self.prefix)}")
+
+    cdef int64_t read_sibling(self, Reader* r) except -1:
+        declared = (<Sibling>self.sibling).value(&r.trail)
+        count = index_or_none(declared)
+        if count is None or not 0 <= count <= MOST_COUNTED:
+            name = (<Sibling>self.sibling).name
+            reject(r, r.pos, f"{name} is {show(declared)}, which cannot be a length")
+        return count
+
+    cdef int check_room(
+        self, Reader* r, int64_t start, uint64_t count, int64_t item_bits
+    ) except -1:
+        bits = <object>count * item_bits
+        if bits <= r.end - r.pos:
+            return 0
+        reason = f"a length of {count} needs at least {bits} bits, with {r.end - r.pos} left"
+        return truncate(r, start, r.pos + min(bits, MOST_COUNTED), reason)
+
+
+@cython.final
+@cython.internal
+cdef class Sibling:
+    """An earlier field of the record that is being read or written."""
+
+    cdef Py_ssize_t index
+    cdef tuple attributes
+    cdef str name
+
+    def __init__(self, sibling):
+        self.index, self.attributes, self.name = sibling.index, sibling.attributes, sibling.name
+
+    cdef object value(self, Trail* trail):
+        cdef Step* step = &trail.steps[trail.depth - 1]
+        value = field_of(<object>step.holder, step.fields[self.index].offset)
+        for attribute in self.attributes:
+            value = getattr(value, attribute, None)
+        return None if value is MISSING else value

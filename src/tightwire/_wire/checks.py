@@ -1,0 +1,53 @@
+"""Rules that need a form's sizes."""
+
+import math
+
+from tightwire._declare.errors import SchemaError
+from tightwire._wire import forms as w
+
+
+def check(form: w.Form) -> None:
+    """Raises `SchemaError`, with a path from the form on, for a rule that is broken."""
+    if isinstance(form, w.Record):
+        _check_nothing_follows_rest(form)
+    if isinstance(form, w.Sequence):
+        _check_items(form)
+    if isinstance(form, w.Sequence) and form.kind == "dict":
+        _check_key(form.each[0])
+    if isinstance(form, w.Reference) and form.least_bits == math.inf:
+        raise SchemaError("the type always holds itself: allow None or use a list")
+    # Only containers count towards the limit on nesting, so nothing else would stop such a loop.
+    if isinstance(form, w.Reference) and form in w.walk(form.target, _is_no_level):
+        raise SchemaError("a type that holds itself must do so in a message or a list")
+
+
+def _is_no_level(form: w.Form) -> bool:
+    return not isinstance(form, w.Record | w.Sequence)
+
+
+def _check_nothing_follows_rest(record: w.Record) -> None:
+    last_needed = max(
+        (i for i, f in enumerate(record.fields) if f.form.least_bits and f.on_wire), default=0
+    )
+    for field in record.fields[:last_needed]:
+        if w.runs_to_end(field.form):
+            follower = record.fields[last_needed].name
+            raise SchemaError(f"it runs to the end, so {follower} cannot follow it", field.label)
+
+
+def _check_items(form: w.Sequence) -> None:
+    if form.item_bits == 0:
+        raise SchemaError("its items can take no bits, so a few bytes could claim billions")
+    if isinstance(form.length.extent, w.ToEnd) and form.item_bits < 8:
+        raise SchemaError("with Rest, items of under 8 bits cannot be told from padding")
+    if any(map(w.runs_to_end, form.each)):
+        raise SchemaError("an item cannot run to the end, unless it is a message with a Prefix")
+
+
+def _check_key(key: w.Form) -> None:
+    if any(form.kind == "any" for form in w.walk(key)):
+        raise SchemaError("a dict's keys cannot be Any: declare the whole dict as Any")
+    for form in w.walk(key, lambda form: form.kind != "converted"):
+        changes = isinstance(form, w.Record) and form.cls.__hash__ is None
+        if changes or form.kind in ("list", "array", "dict"):
+            raise SchemaError("a dict's keys must be hashable: use tuples and frozen=True")
