@@ -75,7 +75,9 @@ Key = tuple[tw.i8, ...]
 def report():
     import resource
 
-    resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+    # Some allocators have reserved that much by now, and touched little of it.
+    reserved = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (reserved + 2**30, reserved + 2**30))
     for name, words, call, *arguments in cases():
         message = "it was accepted"
         try:

@@ -177,7 +177,7 @@ def no_collector():
 def test_any_failed_allocation_gives_memory_error_or_the_right_result_and_no_leak(name):
     call, expected = CALLS[name], CALLS[name]()
     assert fail_each_allocation(call, expected) > 0
-    held, counts = references(), [0] * 5
+    held, counts = references(), np.zeros(5, int)
     for at in range(5):
         fail_each_allocation(call, expected)
         counts[at] = blocks()

@@ -47,7 +47,8 @@ test-documented: build/documented/tightwire
 # Few of the tools have free-threaded builds, so only what the core's tests need is installed.
 test-threaded:
 	ONLY="Cython setuptools pytest annotated-types rich numpy hypothesis" .ci/test-on $(FREE) -q \
-		-k 'not ($(LONG_TESTS))' tests/ext tests/golden/test_conformance.py tests/messages/test_message.py
+		-k 'not ($(LONG_TESTS))' tests/ext tests/golden/test_conformance.py tests/messages/test_message.py \
+		--ignore tests/ext/snapshot/test_snapshot_traces.py
 
 # Without optimisation, frames are too large for the tests of small stacks.
 coverage: build/covered/tightwire

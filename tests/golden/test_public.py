@@ -44,7 +44,7 @@ def members(cls):
     names |= {name for base in ours for name in inspect.get_annotations(base)}
     for name in sorted(names):
         # Newer Pythons give every dataclass a `__replace__`.
-        if SPECIAL.fullmatch(name) and (cls is tw.Message or not dataclasses.is_dataclass(cls)):
+        if SPECIAL.fullmatch(name) and (cls is tw.Message or name != "__replace__"):
             yield name
         elif not name.startswith("_"):
             member = getattr(cls, name, None)

@@ -68,10 +68,11 @@ cdef int require_record(object value) except -1:
 cdef Plan message_plan(MessageType cls, object format, object version):
     cdef Plan plan
     require_ready(cls)
-    for plan in cls.plans:
+    cdef list plans = <list>held(cls.plans)
+    for plan in plans:
         if plan.format is format and plan.is_for(format, version):
             return plan
-    for plan in cls.plans:
+    for plan in plans:
         if plan.is_for(format, version):
             return plan
     plan = Plan(cls, format, version)

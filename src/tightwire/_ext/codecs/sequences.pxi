@@ -25,7 +25,7 @@ cdef class SequenceCodec(Codec):
         cdef Step* step
         if unlikely(not isinstance(value, (list, tuple))):
             return refuse_type(w, value, "a tuple" if self.is_tuple else "a list")
-        value = held(value)
+        given, value = value, held(value)
         count = Py_SIZE(value)
         self.length.check_value(w, value, count)
         self.length.write(w, value, count)
@@ -47,7 +47,7 @@ cdef class SequenceCodec(Codec):
             codec.encode(w, item)
             i += 1
         w.trail.depth -= 1
-        if unlikely(Py_SIZE(value) != count):
+        if unlikely(Py_SIZE(given) != count):
             return refuse(w, "the list changed size while it was being encoded")
         self.length.close(w)
         return 0

@@ -165,7 +165,7 @@ cdef inline char* first_out_of_order(char* structs, size_t count, size_t size) n
 
 cdef dict as_dict(object mapping, str expected):
     if type(mapping) is dict:
-        return <dict>held(mapping)
+        return <dict>mapping
     if not hasattr(mapping, "keys"):
         raise TypeError(f"{expected}, not be {type(mapping).__name__}")
     return dict(mapping)
