@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from tightwire._cli.terminal import columns, print_lines, text
+from tightwire._cli.terminal import print_lines, text
 from tightwire._declare.errors import show
 from tightwire._inspect.printing import counted
+from tightwire._inspect.profile.table import columns
 from tightwire._inspect.trace import Entry, Explanation
 from tightwire._json.scalars import flags_out, int_out
 
@@ -43,14 +44,15 @@ def show_packet(console: Console, line: int, explanation: Explanation, msb_first
     side = "either end" if len(orders) > 1 else "the left" if msb_first else "the right"
     title = text(f"Packet on line {line}: {counted(len(data), 'byte')}", "bold")
     console.print(Text.assemble(title, text(f", each filled from {side}", _QUIET)), end="\n\n")
-    print_lines(console, _byte_map(data, drawn, 8 if console.width >= 80 else 4))
+    byte_map = _byte_map(data, drawn, 8 if console.width >= 80 else 4)
+    print_lines(console, (each.render(console) for each in byte_map))
     rows = [[text(name, "bold") for name in ("bit", "width", "on the wire", "field", "value")]]
     rows += [_row(data, entry, style) for entry, style in zip(entries, styles, strict=True)]
     if error:
         cells = (error.bit_offset, "", "", error.path, "failed")
         rows.append([text(cell, _FAULT) for cell in cells])
     console.print()
-    print_lines(console, columns(rows, right=2))
+    print_lines(console, columns(rows, right=(0, 1), margin=2))
     if error:
         where = text(f"Failed at bit {error.bit_offset} (byte {error.bit_offset // 8}): ", _FAULT)
         console.print()

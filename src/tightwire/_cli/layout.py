@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+from itertools import islice
 
 from tightwire._cli import targets
 from tightwire._cli.command import Command, UsageError
@@ -51,7 +52,8 @@ def _span(least: int, most: int | None) -> str:
 def _show(messages: list[MessageLayout], max_bytes: int) -> None:
     from rich.text import Text
 
-    from tightwire._cli.terminal import columns, console, text
+    from tightwire._cli.terminal import console, print_lines, text
+    from tightwire._inspect.profile.table import columns
 
     def path_cell(path: str) -> Text:
         # Dimming the holder's path makes the nesting show.
@@ -71,10 +73,10 @@ def _show(messages: list[MessageLayout], max_bytes: int) -> None:
         for message in messages
         for each in message.fields
     ]
-    lines = iter(columns(rows, right=1))
+    lines = columns(rows, right=[0], margin=2)
     header = next(lines)
     if len(rows) > 1:
-        out.print(header, end="\n\n")
+        print_lines(out, [header, []])
     for message in messages:
         title = Text.assemble(text(message.name, "bold"))
         title.append(f" (id {show_id(message.id)})" if message.id else "", "dim")
@@ -83,8 +85,7 @@ def _show(messages: list[MessageLayout], max_bytes: int) -> None:
         if _can_pass(message, max_bytes):
             title.append(f", can pass {max_bytes:,}", "bold yellow")
         out.print(title)
-        for _ in message.fields:
-            out.print(next(lines))
+        print_lines(out, islice(lines, len(message.fields)))
         out.print()
     large = [each.name for each in messages if _can_pass(each, max_bytes)]
     verdict = f"{', '.join(large) or 'No message'} can pass {counted(max_bytes, 'byte')}."

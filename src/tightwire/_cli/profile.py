@@ -101,12 +101,10 @@ def _with_finite_ranges(items: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _show(result: Profile) -> None:
-    from rich.text import Text
-
     from tightwire._cli.terminal import console, print_lines
     from tightwire._inspect.profile.table import styled_lines
 
-    print_lines(console(), (Text.assemble(*line) for line in styled_lines(result)))
+    print_lines(console(), styled_lines(result))
 
 
 COMMAND = Command(

@@ -18,7 +18,7 @@ class Profile(Totals):
     def __str__(self) -> str:
         from tightwire._inspect.profile.table import styled_lines
 
-        return "\n".join("".join(text for text, _ in line) for line in styled_lines(self))
+        return "\n".join("".join(part.text for part in line) for line in styled_lines(self))
 
     def to_html(self, title: str = "Bandwidth") -> str:
         """One page with a treemap, bytes over time and the table. It loads and runs nothing.

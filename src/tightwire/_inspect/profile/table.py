@@ -1,60 +1,64 @@
-"""A profile as lines of text."""
+"""A profile as lines of text, and the columns that the other commands print too."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Container, Iterator, Sequence
 
-from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
+from rich.table import Table
+from rich.text import Text
 
 from tightwire._inspect.profile import cells
-from tightwire._inspect.profile.cells import Row
 from tightwire._inspect.profile.result import Totals
 
-# Some text, and the style that a terminal should give it.
-Styled = tuple[str, str]
+Line = list[Segment]
 
 _STYLES = {"name": "cyan", "allowed": "dim", "tighter": "green", "saves": "green"}
 
 
-def styled_lines(profile: Totals) -> Iterator[list[Styled]]:
-    yield [(cells.summary(profile), "bold")]
-    yield from _table(profile)
-    notes = [(line, "yellow") for line in cells.warnings(profile)]
+def columns(rows: Sequence[Sequence[Text]], right: Container[int], margin: int) -> Iterator[Line]:
+    """A line for each row of printable cells. `right` has the indexes of those that align right."""
+    # With room to spare, no cell is cut or folded.
+    console, table, blocks = Console(file=io.StringIO(), width=2**31), Table.grid(), []
+    # Measuring and justifying each cell takes rich five times as long as placing whole columns.
+    for at, column in enumerate(zip(*rows, strict=True)):
+        width = max(cell.cell_len for cell in column)
+        table.add_column(width=width + 2)
+        blocks.append(block := Segments([]))
+        for cell in column:
+            block.segments.append(Segment(" " * (width - cell.cell_len if at in right else 0)))
+            block.segments += cell.render(console, end="\n")
+    table.add_row(*blocks)
+    for line in console.render_lines(table, pad=False):
+        while line and not line[-1].text.strip():
+            line.pop()
+        yield [Segment(" " * margin), *line]
+
+
+def styled_lines(profile: Totals) -> Iterator[Line]:
+    yield [Segment(cells.summary(profile), Style(bold=True))]
+    if profile.events:
+        yield from _table(profile)
+    notes = [[Segment(line, Style(color="yellow"))] for line in cells.warnings(profile)]
     if advice := cells.advice(profile):
-        notes.insert(0, (advice, "green"))
+        notes.insert(0, [Segment(advice, Style(color="green"))])
     if notes:
-        yield []
-        yield from ([note] for note in notes)
+        yield from ([], *notes)
 
 
-def _table(profile: Totals) -> Iterator[list[Styled]]:
-    groups = [[head, *map(_indented, fields)] for head, *fields in cells.rows_by_event(profile)]
-    rows = [cells.HEADER, *(row for group in groups for row in group)]
-    widths = {
-        column: max(cell_len(getattr(row, column)) for row in rows)
-        for column in cells.columns_in_use(groups)
-    }
-    if groups:
-        yield []
-        yield _line(cells.HEADER, widths, "dim")
+def _table(profile: Totals) -> Iterator[Line]:
+    groups = cells.rows_by_event(profile)
+    names = cells.columns_in_use(groups)
+
+    def styled(row: cells.Row, style: str = "") -> list[Text]:
+        return [Text.styled(getattr(row, name), style or _STYLES.get(name, "")) for name in names]
+
+    rows = [styled(cells.HEADER, "dim")]
     for index, (head, *fields) in enumerate(groups):
         if index:
-            yield []
-        yield _line(head, widths, "bold")
-        yield from (_line(row, widths, None) for row in fields)
-
-
-def _indented(row: Row) -> Row:
-    return row._replace(name=f"  {row.name}")
-
-
-def _line(row: Row, widths: dict[str, int], style: str | None) -> list[Styled]:
-    line, gap = [], 0
-    for column, width in widths.items():
-        text = getattr(row, column)
-        spare = width - cell_len(text)
-        before = spare if column in cells.NUMERIC else 0
-        if text:
-            line.append((" " * (gap + before) + text, style or _STYLES.get(column, "")))
-            gap = spare - before + 2
-        else:
-            gap += width + 2
-    return line
+            rows.append([Text()] * len(names))
+        rows.append(styled(head, "bold"))
+        rows += [styled(row._replace(name=f"  {row.name}")) for row in fields]
+    yield []
+    yield from columns(rows, [at for at, name in enumerate(names) if name in cells.NUMERIC], 0)
