@@ -6,6 +6,7 @@ import tightwire as tw
 from tightwire._cli import inputs, targets
 from tightwire._cli.command import BAD_DATA, Command, complain, until_reader_leaves
 from tightwire._inspect.hextext import FULL_LINE
+from tightwire._inspect.roots import encode_as
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +46,8 @@ def _run(arguments: argparse.Namespace) -> int:
                 continue
             form = _parsed(number, line)
             try:
-                data = target.encode(tw.from_builtins(form, target.declared, **target.options))
+                value = tw.from_builtins(form, target.declared, **target.options)
+                data = encode_as(value, target.declared, **target.options)
             except tw.Error as error:
                 complain(f"line {number}: {error}")
                 status = BAD_DATA

@@ -21,7 +21,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from tightwire._cli import explain_view, terminal
 
-    root = targets.load_root(arguments)
+    root = targets.load_chosen(arguments).root
     tracer = tracer_for(root)
     console = terminal.console()
     status, count = 0, 0

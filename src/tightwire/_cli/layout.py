@@ -7,7 +7,7 @@ from itertools import islice
 
 from tightwire._cli import targets
 from tightwire._cli.command import Command, UsageError
-from tightwire._inspect.layout import MessageLayout, layout_of
+from tightwire._inspect.layout import MessageLayout, layout
 from tightwire._inspect.printing import counted
 from tightwire._wire.events import show_id
 
@@ -30,7 +30,8 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     if arguments.max_bytes < 0:
         raise UsageError(f"--max-bytes must be 0 or more, not {arguments.max_bytes}")
-    messages = layout_of(targets.load_root(arguments))
+    target = targets.load_chosen(arguments)
+    messages = layout(target.declared, **target.options)
     if not arguments.json:
         _show(messages, arguments.max_bytes)
     for each in messages if arguments.json else ():

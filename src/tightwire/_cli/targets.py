@@ -15,7 +15,7 @@ from typing import Any, get_origin
 
 from tightwire import formats
 from tightwire._cli.command import UsageError
-from tightwire._core import decode, encode
+from tightwire._core import decode
 from tightwire._events.protocol import Protocol
 from tightwire._inspect.hextext import NOT_UTF8
 from tightwire._inspect.roots import Root, protocol_at, root_of
@@ -52,12 +52,6 @@ class Target:
             return protocol_at(self.declared, **self.options).decode(data)
         return decode(data, self.declared, **self.options)
 
-    def encode(self, value: Any) -> bytes:
-        if isinstance(self.declared, Protocol):
-            events = value if isinstance(value, list) else [value]
-            return protocol_at(self.declared, **self.options).encode(*events)
-        return encode(value, self.declared, **self.options)
-
 
 def load_chosen(arguments: argparse.Namespace) -> Target:
     """What the arguments from `add_target` name."""
@@ -65,10 +59,6 @@ def load_chosen(arguments: argparse.Namespace) -> Target:
     version = getattr(arguments, "version", None)
     options: dict[str, Any] = {"format": _FORMATS.get(arguments.format), "version": version}
     return Target(declared, options, root_of(declared, **options))
-
-
-def load_root(arguments: argparse.Namespace) -> Root:
-    return load_chosen(arguments).root
 
 
 def load_target(target: str) -> object:

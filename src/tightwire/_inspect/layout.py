@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tightwire._declare.format import Format
-from tightwire._inspect.roots import Root, root_of
+from tightwire._inspect.roots import root_of
 from tightwire._inspect.words import describe
 from tightwire._wire import forms as w
 from tightwire._wire.sizes import Sizer, sized_bits, whole_bytes
@@ -48,10 +48,7 @@ def layout(
 
         assert all(each.most_bytes and each.most_bytes <= 1200 for each in layout(to_server))
     """
-    return layout_of(root_of(target, format, version))
-
-
-def layout_of(root: Root) -> list[MessageLayout]:
+    root = root_of(target, format, version)
     if isinstance(root, w.Schema):
         return [_message(root, None, 0, None)]
     return [

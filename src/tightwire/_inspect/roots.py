@@ -1,6 +1,8 @@
 """What the inspection functions look at: a protocol, or a field type."""
 
-from tightwire._core import schema_of
+from typing import Any
+
+from tightwire._core import encode, schema_of
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import Format
 from tightwire._events.protocol import Protocol
@@ -15,6 +17,14 @@ def root_of(target: object, format: Format | None = None, version: int | None = 
     if not isinstance(target, Protocol):
         return schema_of(target, format, version)
     return protocol_at(target, format, version)._schema
+
+
+def encode_as(value: Any, target: object, format: Format | None, version: int | None) -> bytes:
+    """For a protocol, `value` is an event or a list of them."""
+    if not isinstance(target, Protocol):
+        return encode(value, target, format=format, version=version)
+    events = value if isinstance(value, list) else [value]
+    return protocol_at(target, format, version).encode(*events)
 
 
 def protocol_at(protocol: Protocol, format: Format | None, version: int | None) -> Protocol:

@@ -4,11 +4,11 @@ import warnings
 from collections.abc import Callable
 from typing import Any, assert_never
 
-from tightwire._core import Packet, encode
+from tightwire._core import Packet
 from tightwire._declare.errors import DecodeError, EncodeError, show
 from tightwire._declare.format import Format
-from tightwire._events.protocol import Protocol, Unknown
-from tightwire._inspect.roots import protocol_at, root_of
+from tightwire._events.protocol import Unknown
+from tightwire._inspect.roots import encode_as, root_of
 from tightwire._json import scalars
 from tightwire._json.scalars import list_in, of_type, unexpected
 from tightwire._schema import nodes as n
@@ -23,12 +23,10 @@ def convert(data: object, type: object, format: Format | None, version: int | No
     try:
         if isinstance(root, Schema):
             value = _inside(root.name, root.form.node, data, 0)
-            encode(value, type, format=format, version=version)
-            return value
-        assert isinstance(type, Protocol)
-        events = _events(root, data if isinstance(data, list) else [data])
-        protocol_at(type, format, version).encode(*events)
-        return events if isinstance(data, list) else events[0]
+        else:
+            value = _events(root, data) if isinstance(data, list) else _events(root, [data])[0]
+        encode_as(value, type, format, version)
+        return value
     except (DecodeError, EncodeError) as error:
         raise DecodeError(error.args[0], error.path.removeprefix(".")) from error.__cause__
 

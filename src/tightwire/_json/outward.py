@@ -3,10 +3,10 @@
 import builtins
 from typing import Any, assert_never
 
-from tightwire._core import Packet, encode
+from tightwire._core import Packet
 from tightwire._declare.format import Format
-from tightwire._events.protocol import Protocol, Unknown
-from tightwire._inspect.roots import protocol_at, root_of
+from tightwire._events.protocol import Unknown
+from tightwire._inspect.roots import encode_as, root_of
 from tightwire._json import scalars
 from tightwire._schema import nodes as n
 from tightwire._wire.events import Events
@@ -14,11 +14,7 @@ from tightwire._wire.forms import Schema
 
 
 def convert(value: object, type: object, format: Format | None, version: int | None) -> Any:
-    if isinstance(type, Protocol):
-        protocol = protocol_at(type, format, version)
-        protocol.encode(*value) if isinstance(value, list) else protocol.encode(value)
-    else:
-        encode(value, type, format=format, version=version)
+    encode_as(value, type, format, version)
     root = root_of(builtins.type(value) if type is None else type, format, version)
     if isinstance(root, Schema):
         return _out(root.form.node, value)

@@ -47,14 +47,8 @@ async def connect(
             raise SchemaError("TLS needs a host or a server_hostname to check the certificate by")
         if ssl is True:  # type: ignore[comparison-overlap]
             ssl = create_default_context()
-    settings = Settings(
-        serving=False,
-        sends=to_server,
-        receives=to_client,
-        hello=_hello_for(hello, to_server, to_client),
-        server_hostname=hostname or None,
-        **_checked(ssl, timeout, stall_timeout, max_bytes, max_unsent, options),
-    )
+    limits = timeout, stall_timeout, max_bytes, max_unsent
+    settings = _settings(False, to_server, to_client, hello, ssl, hostname, *limits, options)
     stream = Stream(settings)
     connection = Connection(stream, settings)
     await asyncio.get_running_loop().create_connection(lambda: stream, host, port, **options)
@@ -95,14 +89,8 @@ async def serve(
         server = await aio.serve(play, "127.0.0.1", 7777, to_server=up, to_client=down)
         await server.serve_forever()
     """
-    settings = Settings(
-        serving=True,
-        sends=to_client,
-        receives=to_server,
-        hello=_hello_for(hello, to_server, to_client),
-        server_hostname=None,
-        **_checked(ssl, timeout, stall_timeout, max_bytes, max_unsent, options),
-    )
+    limits = timeout, stall_timeout, max_bytes, max_unsent
+    settings = _settings(True, to_server, to_client, hello, ssl, None, *limits, options)
     if max_connections is not None:
         whole_number("max_connections", max_connections, 1)
     if ssl is not None:
@@ -112,29 +100,28 @@ async def serve(
     return server
 
 
-def _hello_for(hello: Hello | bool, to_server: Protocol, to_client: Protocol) -> Hello | None:
-    for name, protocol in ("to_server", to_server), ("to_client", to_client):
-        if not isinstance(protocol, Protocol):
-            raise SchemaError(f"{name} must be a Protocol, not {protocol!r}")
-    if isinstance(hello, bool):
-        return Hello(to_server, to_client) if hello else None
-    if not isinstance(hello, Hello):
-        raise SchemaError(f"hello must be a Hello, True or False, not {hello!r}")
-    return hello
-
-
-def _checked(
+def _settings(
+    serving: bool,
+    to_server: Protocol,
+    to_client: Protocol,
+    hello: Hello | bool,
     ssl: SSLContext | None,
+    hostname: str | None,
     timeout: float,
     stall_timeout: float,
     max_bytes: int,
     max_unsent: int,
     options: dict[str, Any],
-) -> dict[str, Any]:
+) -> Settings:
     """Refuses a bad setting now, where a server would otherwise fail at each client.
 
     Takes out of `options` those of asyncio's whose work a `Stream` does.
     """
+    for name, protocol in ("to_server", to_server), ("to_client", to_client):
+        if not isinstance(protocol, Protocol):
+            raise SchemaError(f"{name} must be a Protocol, not {protocol!r}")
+    if not isinstance(hello, Hello | bool):
+        raise SchemaError(f"hello must be a Hello, True or False, not {hello!r}")
     if not isinstance(ssl, SSLContext | None):
         raise SchemaError(f"ssl must be an SSLContext or None, not {ssl!r}")
 
@@ -142,16 +129,21 @@ def _checked(
         given = options.pop(name, None) if ssl else None
         return timeout if given is None else _seconds(name, given)
 
-    return {
-        "ssl": ssl,
-        "timeout": _seconds("timeout", timeout),
-        "handshake_timeout": timeout_for("ssl_handshake_timeout"),
-        "close_timeout": timeout_for("ssl_shutdown_timeout"),
-        "stall_timeout": _seconds("stall_timeout", stall_timeout),
-        "max_bytes": whole_number("max_bytes", max_bytes, 1),
-        "max_unsent": whole_number("max_unsent", max_unsent),
-        "read_ahead": whole_number("limit", options.pop("limit", TURN_BYTES), 1),
-    }
+    return Settings(
+        serving=serving,
+        sends=to_client if serving else to_server,
+        receives=to_server if serving else to_client,
+        hello=Hello(to_server, to_client) if hello is True else hello or None,
+        ssl=ssl,
+        server_hostname=hostname or None,
+        timeout=_seconds("timeout", timeout),
+        handshake_timeout=timeout_for("ssl_handshake_timeout"),
+        close_timeout=timeout_for("ssl_shutdown_timeout"),
+        stall_timeout=_seconds("stall_timeout", stall_timeout),
+        max_bytes=whole_number("max_bytes", max_bytes, 1),
+        max_unsent=whole_number("max_unsent", max_unsent),
+        read_ahead=whole_number("limit", options.pop("limit", TURN_BYTES), 1),
+    )
 
 
 def _seconds(name: str, value: object) -> float:

@@ -1,5 +1,7 @@
 """The version of a connection, from the hellos that pass over it."""
 
+from typing import Any
+
 from tightwire._declare.errors import DecodeError
 from tightwire._events.hello import _wire
 from tightwire._inspect.profile.ledger import HELLO, Ledger
@@ -17,29 +19,23 @@ class Hellos:
 
     def take(self, data: bytes, *, ours: bool) -> int:
         """The size of the hello that `data` starts with, or 0. `ours` tells the sides apart."""
-        if not data.startswith(HELLO_START):
-            return 0
-        _, protocol = _wire()
-        parser = protocol.parser()
-        parser.feed(data)
-        try:
-            hello = next(parser, None)
-        except DecodeError:
-            return 0
-        if hello is None:
+        if not (data.startswith(HELLO_START) and (hello := _first_hello(data))):
             return 0
         self._newest[ours] = hello.newest
-        return len(protocol.encode(hello))
+        return len(_wire()[1].encode(hello))
 
 
 def may_become_hello(data: bytes) -> bool:
     """Whether `data` is too short to tell."""
-    if not HELLO_START.startswith(data[: len(HELLO_START)]):
-        return False
+    return HELLO_START.startswith(data[: len(HELLO_START)]) and _first_hello(data) is None
+
+
+def _first_hello(data: bytes) -> Any:
+    """None if `data` ends inside it, and False if it is no hello."""
     parser = _wire()[1].parser()
     parser.feed(data)
     try:
-        return next(parser, None) is None
+        return next(parser, None)
     except DecodeError:
         return False
 

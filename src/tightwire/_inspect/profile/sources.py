@@ -52,7 +52,12 @@ def profile(
         file = io.BufferedReader(_Borrowed(gzip.GzipFile(fileobj=file).read1), 1 << 16)
     if _is_capture(file.peek(12)):
         ledger = Ledger(target, format, version, timed=True)
-        _capture_reader()(file, choice, ledger)
+        try:
+            from tightwire._inspect.profile.traffic import read_capture
+        except ModuleNotFoundError as error:
+            advice = "reading a capture needs the dpkt package: pip install 'tightwire[pcap]'"
+            raise ModuleNotFoundError(advice, name="dpkt") from error
+        read_capture(file, choice, ledger)
         return ledger.profile()
     lines = io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape")
     ledger = Ledger(target, format, version, timed=False)
@@ -78,15 +83,6 @@ def _is_capture(start: bytes) -> bool:
     if start.startswith(PCAPNG_MAGIC):
         return start[8:12].hex() in ("1a2b3c4d", "4d3c2b1a")
     return start.startswith(MAGICS)
-
-
-def _capture_reader() -> Callable[[io.BufferedReader, Choice, Ledger], None]:
-    try:
-        from tightwire._inspect.profile.traffic import read_capture
-    except ModuleNotFoundError as error:
-        advice = "reading a capture needs the dpkt package: pip install 'tightwire[pcap]'"
-        raise ModuleNotFoundError(advice, name="dpkt") from error
-    return read_capture
 
 
 class _Borrowed(io.RawIOBase):
