@@ -1,7 +1,5 @@
 """Binary packets for networked games: the fewest bits, at compiled speed."""
 
-from annotated_types import MaxLen
-
 from tightwire import formats, package
 from tightwire._core import (
     Packet,
@@ -25,6 +23,7 @@ from tightwire._declare.markers import (
     Angle,
     ArrayOf,
     Bits,
+    MaxLen,
     Range,
     Rotation,
     Since,

@@ -7,7 +7,7 @@ import sys
 from enum import Enum
 from functools import lru_cache
 from numbers import Real
-from typing import Annotated, Any
+from typing import Annotated
 
 from tightwire._declare import encodings, markers
 from tightwire._declare.errors import (
@@ -16,11 +16,9 @@ from tightwire._declare.errors import (
 from tightwire._declare.format import NATIVE, checked_format
 from tightwire._declare.markers import whole_number
 from tightwire._declare.protocol_markers import Rest
-from tightwire._schema.declaration import MISSING as NO_DEFAULT, declaration_of
+from tightwire._schema.declaration import MISSING as NO_DEFAULT, checked_version, declaration_of
 from tightwire._schema.instances import field_names, record_builder
-from tightwire._schema.resolve import checked_version
 from tightwire._wire import forms
-from tightwire._wire.lower import schema_for, unsigned
 
 # In a C variable, since a module's attribute would be looked up at each use.
 cdef object MISSING = NO_DEFAULT

@@ -195,4 +195,5 @@ def test_importing_tightwire_loads_none_of_the_tools():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "tightwire._json" in loaded
     tools = ("rich", "tightwire._inspect", "tightwire._json.", "tightwire._cli")
+    tools += ("tightwire._schema.nodes", "annotated_types")
     assert [name for name in loaded if name.startswith(tools)] == []

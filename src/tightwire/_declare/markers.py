@@ -2,17 +2,33 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, FrozenInstanceError, dataclass
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal
-
-from annotated_types import Ge, Le
 
 from tightwire._declare.errors import SchemaError
 
 
 class Marker:
-    """What tells our metadata from other libraries'."""
+    """What tells our metadata from other libraries'. It is frozen, and compares by its arguments.
+
+    Having `dataclass` write these methods for each marker would add a fifth to the time of import.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash((type(self), *vars(self).values()))
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({arguments})"
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self) or name not in type(self).__annotations__:
+            raise FrozenInstanceError(f"{type(self).__name__} is frozen")
+        vars(self)[name] = value
 
     def _set(self, **checked: object) -> None:
         vars(self).update(checked)
@@ -53,7 +69,7 @@ def _positive(name: str, value: object) -> float:
     return number
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Range(Marker):
     """Allows `lo` to `hi`, both included. An int, or a float with a `step`, takes the fewest bits.
 
@@ -79,10 +95,32 @@ class Range(Marker):
             raise SchemaError(f"Range({self.lo}, {self.hi}) is empty: lo is above hi")
 
     def __iter__(self) -> Iterator[object]:
+        from annotated_types import Ge, Le  # It is slow to import.
+
         return iter((Ge(self.lo), Le(self.hi)))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
+class MaxLen(Marker):
+    """Allows so many characters, bytes or items. The length then takes the fewest bits.
+
+    name: Annotated[str, tw.MaxLen(15)]
+    """
+
+    max_length: int
+
+    __is_annotated_types_grouped_metadata__ = True
+
+    def __post_init__(self) -> None:
+        self._set(max_length=whole_number("MaxLen", self.max_length, 0, 2**48))
+
+    def __iter__(self) -> Iterator[object]:
+        import annotated_types
+
+        yield annotated_types.MaxLen(self.max_length)
+
+
+@dataclass(eq=False, repr=False)
 class Angle(Marker):
     """A float that wraps round: stored in whole steps, and decoded into `[0, turn)`.
 
@@ -98,7 +136,7 @@ class Angle(Marker):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Rotation(Marker):
     """A unit quaternion `(x, y, z, w)` in `2 + 3 * bits` bits.
 
@@ -112,7 +150,7 @@ class Rotation(Marker):
         self._set(bits=whole_number("Rotation's bits", self.bits, 3, 32))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Bits(Marker):
     """Stores an integer in exactly `n` bits, in two's complement if `signed`.
 
@@ -129,7 +167,7 @@ class Bits(Marker):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Via(Marker):
     """Carries a class of your own as the field type `wire`. Other markers apply to `wire`.
 
@@ -146,7 +184,7 @@ class Via(Marker):
         require_callable("Via", self.to_wire, self.from_wire)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ArrayOf(Marker):
     """Makes a NumPy array a field, with the bytes and the checks of `list[item]`.
 
@@ -159,7 +197,7 @@ class ArrayOf(Marker):
     item: object
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Since(Marker):
     """Leaves a field off the wire in versions before `version`. The field needs a default.
 
@@ -177,7 +215,7 @@ IntTypeName = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class IntType(Marker):
     """The storage marker inside `tw.u8` and its kin."""
 
@@ -187,7 +225,7 @@ class IntType(Marker):
         return f"tw.{self.name}"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class FloatType(Marker):
     """The storage marker inside `tw.f32` and its kin."""
 

@@ -11,7 +11,7 @@ from tightwire._declare.markers import Marker, one_of, require_callable, whole_n
 _UNSET: Any = object()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Prefix(Marker):
     """Writes the length as the integer type given; on a nested message, its count of bytes.
 
@@ -21,7 +21,7 @@ class Prefix(Marker):
     type: object
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Fixed(Marker):
     """Writes no length: there are exactly `n` items or bytes. Shorter text is padded with NUL.
 
@@ -34,7 +34,7 @@ class Fixed(Marker):
         self._set(n=whole_number("Fixed's length", self.n, 0, 2**48))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Until(Marker):
     """Ends text or bytes with `byte`, which they may not hold.
 
@@ -47,7 +47,6 @@ class Until(Marker):
         self._set(byte=whole_number("Until's byte", self.byte, 0, 255))
 
 
-@dataclass(frozen=True)
 class Rest(Marker):
     """Runs to the end of the packet, sized event or prefixed message.
 
@@ -57,7 +56,7 @@ class Rest(Marker):
     """
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Count(Marker):
     """Takes the length from an earlier field, which may be inside another: `"header.count"`.
 
@@ -70,7 +69,6 @@ class Count(Marker):
         self._set(field=_field_name("Count", self.field))
 
 
-@dataclass(frozen=True, init=False)
 class When(Marker):
     """On `T | None`: present if an earlier field has any bit of `mask`, or is `equals`.
 
@@ -93,7 +91,7 @@ class When(Marker):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Checksum(Marker):
     """An integer that is `function` of the message's bytes before it.
 
@@ -108,7 +106,6 @@ class Checksum(Marker):
         require_callable("Checksum", self.function)
 
 
-@dataclass(frozen=True)
 class Align(Marker):
     """Puts zero bits before this field, up to a byte boundary.
 
@@ -116,7 +113,7 @@ class Align(Marker):
     """
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class ByteOrder(Marker):
     """Sets the byte order for this field alone.
 
@@ -129,7 +126,7 @@ class ByteOrder(Marker):
         one_of("ByteOrder", self.order, "little", "big")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Encoding(Marker):
     """Sets the text encoding for this field alone, and whether its length counts bytes or units.
 
@@ -145,7 +142,7 @@ class Encoding(Marker):
         self._set(name=canonical_encoding(self.name))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Alphabet(Marker):
     """Writes each character as its index in `chars`, in the fewest bits.
 
@@ -165,7 +162,7 @@ class Alphabet(Marker):
             )
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Custom(Marker):
     """Hands the field to `write(packet, value)` and `read(packet)`. Each must move a bit or more.
 

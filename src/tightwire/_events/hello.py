@@ -8,12 +8,9 @@ from tightwire._core import Parser
 from tightwire._declare.errors import DecodeError, MismatchError, SchemaError
 from tightwire._declare.markers import Range, u8, u32, u64, whole_number
 from tightwire._declare.protocol_markers import Prefix
-from tightwire._events.fingerprint import fingerprint, roots_at
+from tightwire._events.fingerprint import fingerprint
 from tightwire._events.protocol import Protocol
 from tightwire._messages.message import Message
-from tightwire._schema import nodes as n
-from tightwire._schema.walk import walk
-from tightwire._wire.events import Events
 
 # So many keep a hello within one datagram.
 MOST_LAYOUTS = 96
@@ -54,6 +51,8 @@ class Hello:
     def __init__(
         self, *protocols_or_types: object, oldest: int = 1, newest: int | None = None
     ) -> None:
+        from tightwire._events.layouts import versions_mentioned
+
         if not protocols_or_types:
             raise SchemaError("a Hello needs the protocols that it is to compare")
         oldest = whole_number("oldest", oldest, 0, NEWEST_POSSIBLE)
@@ -126,18 +125,6 @@ class Hello:
                 f" its fingerprint is {here:016x} on this side, and {there:016x} on the other"
             )
         return version
-
-
-def versions_mentioned(declared: tuple[object, ...]) -> set[int]:
-    """Every version that a `Since` or a `since=` names."""
-    newest = [each.for_version(None) if isinstance(each, Protocol) else each for each in declared]
-    versions = set()
-    for root in roots_at(tuple(newest), None):
-        for schema in [each.schema for each in root.events] if isinstance(root, Events) else [root]:
-            for node in walk(schema.form.node):
-                if isinstance(node, n.Record):
-                    versions |= {node.since, *(field.since for field in node.fields)}
-    return {version for version in versions if version is not None}
 
 
 def _fingerprint_at(version: int, hello: Any) -> int:

@@ -8,8 +8,7 @@ from tightwire import _core
 from tightwire._declare.errors import DecodeError, EncodeError
 from tightwire._declare.format import NATIVE, Format
 from tightwire._declare.markers import chain, whole_number
-from tightwire._schema.resolve import checked_version
-from tightwire._wire.events import events_for
+from tightwire._schema.declaration import checked_version
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,8 @@ class Protocol(_core.ProtocolBase):
         format: Format | None = NATIVE,
         version: int | None = None,
     ) -> None:
+        from tightwire._wire.events import events_for
+
         format = NATIVE if format is None else format
         self._schema = events_for(classes, ids, size, format, version)
         super().__init__(self._schema, Unknown)

@@ -10,14 +10,14 @@ from typing import Any
 
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import Format
-from tightwire._events.hello import versions_mentioned
+from tightwire._events.layouts import versions_mentioned
 from tightwire._events.protocol import Protocol
 from tightwire._inspect.roots import Root, root_of
 from tightwire._inspect.words import describe
 from tightwire._schema import canonical, walk
 from tightwire._schema import nodes as n
-from tightwire._schema.declaration import declaration_of
-from tightwire._schema.resolve import exists_in
+from tightwire._schema.declaration import declaration_of, exists_in
+from tightwire._schema.graphs import reachable
 from tightwire._schema.storage import Storage
 from tightwire._wire.forms import Schema
 
@@ -136,7 +136,7 @@ class _Writer:
 
 
 def _checks(declared: n.Node, essence: n.Node) -> str:
-    around = walk.reachable(declared, lambda node: () if node is essence else walk.children(node))
+    around = reachable(declared, lambda node: () if node is essence else walk.children(node))
     words = [words for node in around if isinstance(node, n.Checked) for words, _ in node.rules]
     match essence:
         case n.Int(Storage(lo=lo, hi=hi, unchecked=tuple())):

@@ -155,7 +155,7 @@ def _record(node: n.Record, data: Any, depth: int) -> Any:
         holder = node.cls.__new__(node.cls)  # type: ignore[call-overload]
         for field, value in zip(node.fields, values, strict=True):
             object.__setattr__(holder, field.name, value)
-    build = record_builder(node)
+    build = record_builder(node.cls, node.kind)
     return holder if build is None else _call(build, holder)
 
 

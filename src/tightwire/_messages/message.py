@@ -38,10 +38,8 @@ from tightwire._schema.declaration import (
     options_for_default,
 )
 from tightwire._schema.instances import field_names, hooks_of, message_finisher
-from tightwire._schema.resolve import implied_value
 from tightwire._schema.scope import UnresolvedError
 from tightwire._wire import forms as w
-from tightwire._wire.lower import schema_for
 
 T = TypeVar("T")
 
@@ -265,11 +263,20 @@ def _finish_class(cls: Any, declaration: Declaration) -> None:
     fields = tuple(map(_with_implied_default, declaration.fields))
     cls.__tightwire__ = replace(declaration, fields=fields)
     try:
-        record = None if is_template(cls) else schema_for(cls).form
+        record = _form_of(cls) if fields and not is_template(cls) else None
     except UnresolvedError:  # A forward reference: the first use will try again.
         record = None
-    may_cycle = record is None or _may_cycle(record)
+    for form in w.walk(record) if record else ():
+        if isinstance(form, w.Number) and form.cls:
+            _core.share_members(form.cls)
+    may_cycle = _may_cycle(record) if record else bool(fields)
     _core.adopt_class(cls, fields, message_finisher(cls), may_cycle)
+
+
+def _form_of(cls: type) -> w.Form:
+    from tightwire._wire.lower import schema_for
+
+    return schema_for(cls).form
 
 
 def _with_implied_default(declared: DeclaredField) -> DeclaredField:
@@ -277,6 +284,8 @@ def _with_implied_default(declared: DeclaredField) -> DeclaredField:
     options = declared.options
     if options.init or options.make_default:
         return declared
+    from tightwire._schema.resolve import implied_value
+
     default = implied_value(declared.annotation, declared.scope)
     return replace(declared, options=replace(options, default=default))
 

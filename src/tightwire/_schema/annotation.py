@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Final, ForwardRef, NewType, Self, TypeVar, get_args, get_origin
 
 from tightwire._declare.errors import SchemaError, show
-from tightwire._declare.markers import Marker
+from tightwire._declare.markers import Marker, MaxLen
 from tightwire._declare.protocol_markers import When
 from tightwire._schema.foreign import Check, is_limit, is_marker_class, limits_in
 from tightwire._schema.scope import Scope, UnresolvedError
@@ -146,7 +146,7 @@ def _alias_value(alias: Any, arguments: tuple[Any, ...]) -> Any:
 
 def _our_markers(metadata: Iterable[Any]) -> Iterator[object]:
     for item in metadata:
-        if isinstance(item, Marker):
+        if isinstance(item, Marker) and not isinstance(item, MaxLen):
             yield item
         elif isinstance(item, type) and is_marker_class(item):
             raise SchemaError(f"{item.__name__} must be called, as in {item.__name__}(...)")

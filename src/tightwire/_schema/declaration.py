@@ -91,6 +91,14 @@ def is_template(cls: object) -> bool:
     return bool(getattr(cls, "__abstractmethods__", ()) or getattr(cls, "__parameters__", ()))
 
 
+def checked_version(version: object) -> int | None:
+    return None if version is None else whole_number("version", version)
+
+
+def exists_in(version: int | None, since: int | None) -> bool:
+    return version is None or since is None or since <= version
+
+
 def id_path(id: object) -> tuple[int, ...] | None:
     if id is None:
         return None

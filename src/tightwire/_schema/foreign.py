@@ -1,6 +1,6 @@
 """Reads the limits in other libraries' metadata: annotated-types, pydantic and msgspec.
 
-The last two are not imported. Their objects can only be in an annotation if the user has done so.
+None of them is imported here. Their objects can only be in an annotation if the user has done so.
 """
 
 import math
@@ -9,13 +9,12 @@ import sys
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Annotated, Any
 
-import annotated_types as shared
-
 from tightwire._declare.errors import SchemaError
-from tightwire._declare.markers import Marker, Range, whole_number
+from tightwire._declare.markers import Marker, MaxLen, Range, whole_number
 
 
 @dataclass(eq=False, repr=False)
@@ -67,18 +66,27 @@ _COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
 }
 _SHARED = dict(zip(("Ge", "Gt", "Le", "Lt", "MinLen", "MaxLen"), _COMPARISONS, strict=True))
 # What pydantic is told about parsing, dumping and documenting, which limits no value.
-_NO_LIMIT = re.compile(
+_NO_LIMIT = (
     "Strict|FailFast|Discriminator|Tag|Examples|SkipValidation|SerializeAsAny|.*Serializer"
     "|.*JsonSchema|strict|fail_fast|union_mode|coerce_numbers_to_str"
 )
 
 
+def _loaded(module: str, *names: str) -> tuple[Any, ...]:
+    """Those classes, or none if their module has not been imported."""
+    found = sys.modules.get(module)
+    return tuple(getattr(found, name) for name in names if hasattr(found, name))
+
+
+_shared = partial(_loaded, "annotated_types")
+
+
 def is_marker_class(cls: type) -> bool:
-    return issubclass(cls, Marker | shared.BaseMetadata | shared.Interval | shared.Len)
+    return issubclass(cls, (Marker, *_shared("BaseMetadata", "Interval", "Len")))
 
 
 def is_pydantic_field(item: object) -> bool:
-    return isinstance(item, getattr(sys.modules.get("pydantic.fields"), "FieldInfo", ()))
+    return isinstance(item, _loaded("pydantic.fields", "FieldInfo"))
 
 
 def is_limit(item: object) -> bool:
@@ -95,7 +103,7 @@ def refuse_validators(cls: type) -> None:
 
 def limits_in(item: Any) -> Iterator[Bound | LengthBound | Check]:
     """Only annotated-types' own bounds may choose a storage. The wire format says so."""
-    if isinstance(item, shared.Interval | shared.Len):
+    if isinstance(item, _shared("Interval", "Len")):
         for each in item:
             yield from limits_in(each)
     elif keyword := _shared_keyword(item):
@@ -109,29 +117,31 @@ def checks_in(item: Any) -> Iterator[Check]:
     if is_pydantic_field(item) or getattr(item, "__is_annotated_types_grouped_metadata__", False):
         for each in item.metadata if is_pydantic_field(item) else item:
             yield from checks_in(each)
-    elif isinstance(item, getattr(sys.modules.get("msgspec"), "Meta", ())):
+    elif isinstance(item, _loaded("msgspec", "Meta")):
         for keyword in (*_COMPARISONS, "multiple_of", "pattern", "tz"):
             if getattr(item, keyword) is not None:
                 yield _check(keyword, getattr(item, keyword))
-    elif isinstance(item, shared.Unit):
+    elif isinstance(item, _shared("Unit")):
         return
     elif comparison := _shared_keyword(item):
         yield _check(comparison, getattr(item, comparison))
-    elif isinstance(item, shared.MultipleOf):
+    elif isinstance(item, _shared("MultipleOf")):
         yield _check("multiple_of", item.multiple_of)
-    elif isinstance(item, shared.Predicate | shared.Not):
-        function = item.func if isinstance(item, shared.Predicate) else item
+    elif isinstance(item, _shared("Predicate", "Not")):
+        function = item.func if isinstance(item, _shared("Predicate")) else item
         yield Check(f"Predicate({getattr(function, '__name__', 'Not')})", function)
-    elif isinstance(item, shared.Timezone) and item.tz in (None, ...):
+    elif isinstance(item, _shared("Timezone")) and item.tz in (None, ...):
         yield _check("tz", item.tz is ...)
     elif type(item).__module__.startswith("pydantic."):
         yield from _pydantic_checks(item)
-    elif isinstance(item, shared.BaseMetadata):
+    elif isinstance(item, _shared("BaseMetadata")):
         raise SchemaError(f"{item!r} cannot be checked: state it as an annotated_types.Predicate")
 
 
 def _shared_keyword(item: object) -> str | None:
-    kinds = (name for name in _SHARED if isinstance(item, getattr(shared, name)))
+    if isinstance(item, MaxLen):
+        return "max_length"
+    kinds = (name for name in _SHARED if isinstance(item, _shared(name)))
     return _SHARED.get(next(kinds, ""))
 
 
@@ -171,14 +181,14 @@ def _pydantic_checks(item: Any) -> Iterator[Check]:
     """Pydantic is the judge of its own rules. Its patterns also run in linear time."""
     name = type(item).__name__
     given = getattr(item, "__dict__", {})
-    settings = {key: value for key, value in given.items() if not _NO_LIMIT.fullmatch(key)}
+    settings = {key: value for key, value in given.items() if not re.fullmatch(_NO_LIMIT, key)}
     if name in ("AllowInfNan", "_PydanticGeneralMetadata"):
         if settings.pop("allow_inf_nan", True) is False:
             finite = Bound(item, -sys.float_info.max, sys.float_info.max)
             yield Check("allow_inf_nan=False", math.isfinite, finite)
         words = ", ".join(f"{key}={value!r}" for key, value in settings.items() if value)
     else:
-        words = "" if _NO_LIMIT.fullmatch(name) else name
+        words = "" if re.fullmatch(_NO_LIMIT, name) else name
     if words:
         yield Check(words, _unchanged_by(item), fits=str if settings.get("pattern") else None)
 

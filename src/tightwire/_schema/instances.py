@@ -6,8 +6,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from tightwire._schema import nodes as n
-
 
 def field_names(cls: type) -> tuple[str, ...]:
     """The fields of a message class, dataclass or named tuple; none for any other class."""
@@ -18,13 +16,11 @@ def field_names(cls: type) -> tuple[str, ...]:
     return getattr(cls, "_fields", ()) if issubclass(cls, tuple) else ()
 
 
-def record_builder(record: n.Record) -> Callable[[Any], Any] | None:
+def record_builder(cls: type, kind: str) -> Callable[[Any], Any] | None:
     """What makes the value from a filled message, or from a tuple of any other record's fields."""
-    if record.kind == "dataclass":
-        return _dataclass_builder(record.cls)
-    if record.kind == "namedtuple":
-        return partial(tuple.__new__, record.cls)
-    return message_finisher(record.cls)
+    if kind == "dataclass":
+        return _dataclass_builder(cls)
+    return partial(tuple.__new__, cls) if kind == "namedtuple" else message_finisher(cls)
 
 
 def hooks_of(cls: Any) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import NATIVE, Format, checked_format
-from tightwire._declare.markers import ArrayOf, Since, Via, whole_number
+from tightwire._declare.markers import ArrayOf, Since, Via
 from tightwire._declare.protocol_markers import (
     Align,
     ByteOrder,
@@ -30,7 +30,14 @@ from tightwire._schema.annotation import (
     union_members,
     unwrap,
 )
-from tightwire._schema.declaration import MISSING, Declaration, DeclaredField, declaration_of
+from tightwire._schema.declaration import (
+    MISSING,
+    Declaration,
+    DeclaredField,
+    checked_version,
+    declaration_of,
+    exists_in,
+)
 from tightwire._schema.foreign import Check
 from tightwire._schema.generics import Argument, arguments_of, class_of, field_scopes
 from tightwire._schema.scope import Scope
@@ -63,14 +70,6 @@ def implied_value(annotation: Any, scope: Scope) -> Any:
 
 def root_site(format: Format) -> Site:
     return Site("", Scope("builtins"), checked_format(format))
-
-
-def checked_version(version: object) -> int | None:
-    return None if version is None else whole_number("version", version)
-
-
-def exists_in(version: int | None, since: int | None) -> bool:
-    return version is None or since is None or since <= version
 
 
 class _Resolver:

@@ -1,27 +1,7 @@
 """Going over a schema tree."""
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
-
 from tightwire._schema import nodes as n
-
-T = TypeVar("T")
-
-
-def reachable(root: T, inside: Callable[[T], Iterable[T]]) -> list[T]:
-    """Each once, and after all that is inside it, recursion apart."""
-    order: list[T] = []
-    seen = set()
-
-    def visit(each: T) -> None:
-        if each not in seen:
-            seen.add(each)
-            for child in inside(each):
-                visit(child)
-            order.append(each)
-
-    visit(root)
-    return order
+from tightwire._schema.graphs import reachable
 
 
 def children(node: n.Node) -> tuple[n.Node, ...]:

@@ -16,7 +16,7 @@ from typing import Any, TypeVar, assert_never
 from tightwire._declare.errors import SchemaError
 from tightwire._wire import forms as w
 from tightwire._wire.arrays import array_dtype
-from tightwire._wire.lower import unsigned
+from tightwire._wire.forms import unsigned
 
 MAX_COLUMNS = 4096
 MAX_COLUMNS_OF_A_FIXED_LIST = 256

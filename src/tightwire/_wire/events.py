@@ -8,8 +8,8 @@ from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import Format
 from tightwire._schema import lengths
 from tightwire._schema.annotation import type_name
-from tightwire._schema.declaration import declaration_of
-from tightwire._schema.resolve import checked_version, exists_in, root_site
+from tightwire._schema.declaration import checked_version, declaration_of, exists_in
+from tightwire._schema.resolve import root_site
 from tightwire._wire.forms import Schema, Storage, runs_to_end
 from tightwire._wire.lower import schema_for
 

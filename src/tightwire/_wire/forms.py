@@ -9,9 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, assert_never
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, assert_never
 
-from tightwire._schema.nodes import Node
+from tightwire._schema.graphs import reachable
 from tightwire._schema.storage import Exactly as Exactly
 from tightwire._schema.storage import Extent as Extent
 from tightwire._schema.storage import Length as Length
@@ -20,7 +20,9 @@ from tightwire._schema.storage import Storage as Storage
 from tightwire._schema.storage import Terminated as Terminated
 from tightwire._schema.storage import Test as Test
 from tightwire._schema.storage import ToEnd as ToEnd
-from tightwire._schema.walk import reachable
+
+if TYPE_CHECKING:
+    from tightwire._schema.nodes import Node
 
 Meaning: TypeAlias = Literal[
     "integer", "bool", "float", "stepped", "angle", "rotation", "enum", "flags"
@@ -195,6 +197,10 @@ class Schema:
             for form in order:
                 if (bits := _least_bits(form)) < form.least_bits:
                     form.least_bits, settled = bits, False
+
+
+def unsigned(bits: int, swapped: bool = False) -> Storage:
+    return Storage("fixed", 0, 2**bits - 1, bits, swapped=swapped)
 
 
 def parts(form: Form) -> list[tuple[str, Form]]:

@@ -10,6 +10,7 @@ from tightwire._schema.resolve import resolve
 from tightwire._wire import forms as w
 from tightwire._wire.arrays import array_dtype
 from tightwire._wire.checks import check
+from tightwire._wire.forms import unsigned
 
 
 def schema_for(
@@ -37,10 +38,6 @@ def schema_for(
 
 def dtype_of(array: n.Array) -> Any:
     return array_dtype(w.Schema("", _Lowering().form(array.newest, False)).form, array.scalar)
-
-
-def unsigned(bits: int, swapped: bool = False) -> w.Storage:
-    return w.Storage("fixed", 0, 2**bits - 1, bits, swapped=swapped)
 
 
 class _Lowering:

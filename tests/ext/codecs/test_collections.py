@@ -42,8 +42,9 @@ def test_limits_on_length_are_checked_both_ways(bare, make):
             tw.decode(tw.encode(make(length), prefixed), limited)
 
 
-def test_min_len_costs_nothing_and_max_len_is_annotated_types_own():
-    assert tw.MaxLen is MaxLen
+def test_min_len_costs_nothing_and_max_len_is_the_same_limit_as_annotated_types():
+    assert tw.fingerprint(Annotated[str, tw.MaxLen(3)]) == tw.fingerprint(Annotated[str, MaxLen(3)])
+    assert list(tw.MaxLen(3)) == [MaxLen(3)]
     assert tw.encode(b"ab", Annotated[bytes, MinLen(2)]) == b"\x02ab"
 
 

@@ -1,5 +1,7 @@
 """What the fast path and its pools must never show."""
 
+from typing import Annotated
+
 import pytest
 
 import tightwire as tw
@@ -47,3 +49,43 @@ def test_values_cross_the_end_of_the_first_buffer_whole(size):
     kind = tuple[bool, str, tuple[float, tw.varint, str | None], dict[int, str]]
     value = (True, "x" * size, (0.1, -(2**47), "é" * 9), {1: "a", 2**40: "b" * 30})
     assert tw.decode(tw.encode(value, kind), kind) == value
+
+
+class Tree(tw.Message, id=1):
+    weight: int
+    named: "dict[str, Tree]" = tw.field(default_factory=dict)
+    children: "list[Tree | Leaf]" = tw.field(default_factory=list)
+    next: "Tree | None" = None
+
+
+class Leaf(tw.Message, id=5):
+    label: str
+
+
+def tree(depth, weight):
+    if not depth:
+        return Tree(weight)
+    below = tree(depth - 1, weight)
+    ways = [{"named": {"a": below}}, {"children": [Leaf("x"), below]}, {"next": below}]
+    return Tree(depth, **ways[depth % 3])
+
+
+def test_recursive_value_that_is_declined_at_its_deepest_has_the_same_bytes():
+    kind = list[Tree]
+    data = tw.encode([tree(20, 7)] * 50, kind)
+    assert tw.encode([tree(20, Unusual(7))] * 50, kind) == data
+    assert tw.decode(data, kind) == [tree(20, 7)] * 50
+    # Too wide for the fast path, both ways.
+    assert tw.decode(tw.encode([tree(20, 2**62)] * 50, kind), kind) == [tree(20, 2**62)] * 50
+
+
+@pytest.mark.parametrize("phase", range(8))
+@pytest.mark.parametrize("last", ["z", "é"])
+def test_text_of_every_short_length_is_right_at_every_offset(phase, last):
+    kind = tuple[Annotated[int, tw.Bits(phase)], str]
+    for size in range(40):
+        text = "abcdefghijklmnopqrstuvwxyz0123456789ABCD"[:size] + last
+        whole = int.from_bytes(tw.encode(text, str), "little") << phase | 2**phase - 1
+        data = whole.to_bytes(len(text.encode()) + 1 + (phase > 0), "little")
+        assert tw.encode((2**phase - 1, text), kind) == data
+        assert tw.decode(data, kind) == (2**phase - 1, text)

@@ -45,7 +45,7 @@ cdef class EventCodec(Codec):
             # The fast path takes an id of one byte, in whatever code.
             if kind.head_bits == 8 and not (self.sized or self.msb or kind.msb):
                 quick.append((kind.head[0], event.cls, kind.codec))
-        self.variants = Variants(unsigned(8), quick)
+        self.variants = Variants(forms.unsigned(8), quick)
 
     cdef EventKind compile(self, object event):
         cdef EventKind kind = EventKind()

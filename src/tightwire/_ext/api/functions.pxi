@@ -87,7 +87,7 @@ cdef bytes doc_for(object function):
 cdef object general_encode = encode, general_decode = decode
 cdef bytes ENCODE_DOC = doc_for(encode), DECODE_DOC = doc_for(decode)
 cdef int ANY_CALL = METH_FASTCALL | METH_KEYWORDS
-cdef PyMethodDef ENCODE = ["encode", <void*>encode_message, ANY_CALL, ENCODE_DOC]
-cdef PyMethodDef DECODE = ["decode", <void*>decode_message, ANY_CALL, DECODE_DOC]
-globals()["encode"] = PyCFunction_NewEx(&ENCODE, NULL, __name__)
-globals()["decode"] = PyCFunction_NewEx(&DECODE, NULL, __name__)
+cdef PyMethodDef FUNCTIONS[3]  # the last stays blank, to end them
+FUNCTIONS[0] = PyMethodDef("encode", <void*>encode_message, ANY_CALL, ENCODE_DOC)
+FUNCTIONS[1] = PyMethodDef("decode", <void*>decode_message, ANY_CALL, DECODE_DOC)
+PyModule_AddFunctions(sys.modules[__name__], FUNCTIONS)

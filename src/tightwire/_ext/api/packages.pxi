@@ -1,6 +1,6 @@
 # The functions of `tightwire.package`.
 
-cdef DynamicCodec PACKAGE = codec_of(schema_for(Any))
+cdef DynamicCodec PACKAGE = Compiler(False).codec(forms.Hook("any"))
 
 
 def dumps(value, /):

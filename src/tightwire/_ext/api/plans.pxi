@@ -12,6 +12,8 @@ cdef class Plan:
     cdef object columns
 
     def __init__(self, annotation, format, version):
+        from tightwire._wire.lower import schema_for
+
         self.annotation, self.format, self.version = annotation, format, version
         self.schema = schema = schema_for(annotation, format, version)
         self.name, self.msb, self.strict = schema.name, schema.msb_first, schema.strict

@@ -75,7 +75,7 @@ cdef class DynamicCodec(Codec):
         self.strict = form.strict
         size = forms.Length(forms.Storage("metasize", 0, 2**64 - 1, strict=form.strict))
         self.size, self.text = Length(size), TextCodec()
-        text = forms.Text("text", size, unsigned(8), 1, 4, "utf-8")
+        text = forms.Text("text", size, forms.unsigned(8), 1, 4, "utf-8")
         return self.text.prepare(text, compiler)
 
     cdef int encode(self, Writer* w, object value) except -1:

@@ -34,7 +34,7 @@ cdef class RecordCodec(Codec):
             require_ready(self.cls)
         self.names = tuple([field.name for field in form.fields])
         self.labels = tuple([field.label for field in form.fields])
-        self.build = record_builder(form.node)
+        self.build = record_builder(form.cls, form.node.kind)
         self.codecs = [
             compiler.codec(field.form) if field.on_wire else DefaultCodec(field.make_default)
             for field in form.fields

@@ -36,7 +36,7 @@ cdef extern from "Python.h":
 
     void release "Py_XDECREF"(PyObject*)
     object PyDescr_NewMethod(PyTypeObject*, PyMethodDef*)
-    object PyCFunction_NewEx(PyMethodDef*, PyObject* self, object module)
+    int PyModule_AddFunctions(object, PyMethodDef*) except -1
     object PyObject_Vectorcall(object, PyObject* const*, size_t, PyObject* keywords)
     int _PyBytes_Resize(PyObject**, Py_ssize_t) except -1
     PyObject* new_bytes "PyBytes_FromStringAndSize"(const char*, Py_ssize_t) except NULL
@@ -106,6 +106,7 @@ cdef extern from "cpython/threads.h":
     PyObject* tw_field(object holder, Py_ssize_t offset)
     PyObject* tw_hold(object) except NULL
     void tw_let_go(PyObject*)
+    void tw_make_immortal(object)
 
 
 cdef inline void* allocate(size_t count, size_t size) except NULL:

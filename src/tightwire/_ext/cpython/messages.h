@@ -140,9 +140,10 @@ static void tw_adopt_class(PyTypeObject *type, PyTypeObject *base, vectorcallfun
                            size_t fields, int may_cycle) {
     /* A class that lists a mixin first inherits object's, and Python then forbids the base's. */
     if (type->tp_new == PyBaseObject_Type.tp_new) type->tp_new = base->tp_new;
-#if TW_INTERNALS
-    PyTypeObject *meta = Py_TYPE(type);
     type->tp_vectorcall = construct;
+#if TW_INTERNALS
+    /* Before 3.12, a metaclass that is written in Python does not inherit this. */
+    PyTypeObject *meta = Py_TYPE(type);
     if (meta->tp_call == PyType_Type.tp_call) {
         meta->tp_vectorcall_offset = offsetof(PyTypeObject, tp_vectorcall);
         meta->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
@@ -151,7 +152,7 @@ static void tw_adopt_class(PyTypeObject *type, PyTypeObject *base, vectorcallfun
     type->tp_dealloc = tw_free_message;
     if (!may_cycle) type->tp_traverse = tw_traverse_message;
 #else
-    (void)construct, (void)fields, (void)may_cycle;
+    (void)fields, (void)may_cycle;
 #endif
 }
 

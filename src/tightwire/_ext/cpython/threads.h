@@ -35,6 +35,11 @@ TW_INLINE PyObject *tw_hold(PyObject *items) {
 
 #define tw_let_go Py_XDECREF
 
+/* For what lives as long as its module anyway, so that threads do not fight over its count. */
+TW_INLINE void tw_make_immortal(PyObject *object) {
+    if (_Py_IsOwnedByCurrentThread(object)) Py_SET_REFCNT(object, (Py_ssize_t)UINT32_MAX + 1);
+}
+
 #else
 
 #define tw_published(at) ((void *)*(at))
@@ -43,6 +48,7 @@ TW_INLINE PyObject *tw_hold(PyObject *items) {
 #define tw_field(holder, offset) (*tw_slot(holder, offset))
 #define tw_hold(items) (items)
 #define tw_let_go(value) ((void)(value))
+#define tw_make_immortal(object) ((void)(object))
 
 #endif
 

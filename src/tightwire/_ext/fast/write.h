@@ -104,11 +104,10 @@ TW_INLINE int tw_fill_word(const tw_quick *field, PyObject *holder, uint64_t *wo
     do {
         /* Bools tend to come in rows, and a loop of their own has half the jumps. */
         while (field->kind == TW_BOOL) {
-            PyObject *flag = tw_field(holder, field->offset);
-            int is_bool = flag && PyBool_Check(flag);
+            PyObject *flag = tw_published(tw_slot(holder, field->offset));
+            /* One test of both, since two would become a branch on the value. */
+            if (tw_unlikely((flag == Py_True) == (flag == Py_False))) return 0;
             *word |= field->if_true & (0 - (uint64_t)(flag == Py_True));
-            tw_let_go(flag);
-            if (tw_unlikely(!is_bool)) return 0;
             if (++field == stop) return 1;
         }
         PyObject *value = tw_field(holder, field->offset);

@@ -202,3 +202,10 @@ cdef bint same_arrays(object first, object second) except -1:
     if not is_array(first) or not is_array(second) or first.dtype.names != second.dtype.names:
         return False
     return sys.modules["numpy"].array_equal(first, second)
+
+
+def share_members(cls, /):
+    """For an enum that messages hold. Without the GIL, counting its members would tie threads."""
+    if TW_THREADED and getattr(sys.modules.get(cls.__module__), cls.__qualname__, None) is cls:
+        for member in cls:
+            tw_make_immortal(member)

@@ -8,7 +8,7 @@ from typing import cast
 from tightwire._core import Tally, Tracer
 from tightwire._declare.errors import DecodeError
 from tightwire._declare.format import Format
-from tightwire._events.hello import versions_mentioned
+from tightwire._events.layouts import versions_mentioned
 from tightwire._events.protocol import Protocol
 from tightwire._inspect.profile.report import Profile
 from tightwire._inspect.profile.result import EventProfile, FieldProfile, Problem, ProblemKind
