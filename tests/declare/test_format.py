@@ -1,10 +1,12 @@
 """Each setting of `Format`, and classes that bring their own."""
 
+import dataclasses
 import encodings
 import itertools
 import pkgutil
 import random
 import struct
+from functools import partial
 from typing import Annotated
 
 import pytest
@@ -245,3 +247,22 @@ def test_no_format_is_the_native_one_everywhere():
     assert tw.Packet(format=None).format == tw.formats.NATIVE
     assert tw.encode(Ping(2), format=None) == b"\2\0"
     assert tw.Protocol(Ping, format=None).for_version(1).encode(Ping(2)) == b"\1\2\0"
+
+
+@pytest.mark.parametrize("preset", [tw.formats.LIDGREN, tw.formats.BITBUFFER, tw.formats.GODOT])
+def test_every_way_to_copy_a_preset_keeps_its_quirk(preset):
+    plain = tw.Format(*dataclasses.astuple(preset)[:3], preset.length, preset.encoding, False)
+    assert dataclasses.replace(preset) == preset.replace() == preset != plain
+    assert repr(preset) != repr(plain)
+
+
+def test_marker_cannot_be_changed_but_can_be_subclassed():
+    class UpTo(tw.Range):
+        def __init__(self, most):
+            super().__init__(0, most)
+
+    marker = UpTo(3)
+    for change in partial(setattr, marker, "hi", 4), partial(delattr, marker, "hi"):
+        with pytest.raises(AttributeError, match="frozen"):
+            change()
+    assert tw.encode(3, Annotated[int, marker]) == b"\x03"

@@ -22,6 +22,7 @@ STUB = ast.parse(Path(tw.__file__).with_name("_core.pyi").read_text())
 def signature(function):
     found = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in found.parameters.values()]
+    bare = [each for each in bare if not each.name.startswith("_")]
     text = str(found.replace(parameters=bare, return_annotation=found.empty))
     text = text.replace(repr(tw.formats.NATIVE), "NATIVE").replace(repr(tw.chain), "chain")
     return re.sub(r"<[^>]*>", "...", re.sub(r"\(self(, /)?(, )?", "(", text))

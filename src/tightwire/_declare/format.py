@@ -30,7 +30,7 @@ class Format:
     encoding: str = "utf-8"
     strict: bool = True
     # That of a single preset.
-    _quirk: Quirk = field(default="", init=False, repr=False)
+    _quirk: Quirk = field(default="", kw_only=True)
 
     def __post_init__(self) -> None:
         one_of("bit_order", self.bit_order, "lsb", "msb")
@@ -49,11 +49,7 @@ class Format:
 
         big_endian_godot = tw.formats.GODOT.replace(byte_order="big")
         """
-        return replace(self, **changes)._with_quirk(self._quirk)
-
-    def _with_quirk(self, quirk: Quirk) -> Self:
-        vars(self)["_quirk"] = quirk
-        return self
+        return replace(self, **changes)
 
 
 NATIVE = Format()

@@ -26,9 +26,12 @@ class Marker:
         return f"{type(self).__name__}({arguments})"
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in vars(self) or name not in type(self).__annotations__:
-            raise FrozenInstanceError(f"{type(self).__name__} is frozen")
+        if name in vars(self) or name not in getattr(self, "__dataclass_fields__", ()):
+            self.__delattr__(name)
         vars(self)[name] = value
+
+    def __delattr__(self, name: str) -> None:
+        raise FrozenInstanceError(f"{type(self).__name__} is frozen")
 
     def _set(self, **checked: object) -> None:
         vars(self).update(checked)
