@@ -147,7 +147,7 @@ class _Resolver:
         if members:
             return self._union(members, marks, site)
         # An annotation can only name NumPy's class if the user has imported it.
-        if "numpy" in sys.modules and class_of(bare) is sys.modules["numpy"].ndarray:
+        if (numpy := sys.modules.get("numpy")) and class_of(bare) is numpy.ndarray:
             return self._array(bare, marks, site)
         if declaration := declaration_of(class_of(bare)):
             return self._sized(self._record(bare, declaration, site), marks, site)
