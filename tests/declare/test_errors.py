@@ -105,6 +105,7 @@ def test_an_error_survives_pickling():
     assert (error.path, error.bit_offset) == ("Player.yaw", 17)
 
 
+@pytest.mark.unsanitized
 def test_a_traceback_names_the_lines_that_failed():
     with pytest.raises(tw.EncodeError) as caught:
         tw.encode([[256]], list[list[tw.u8]])

@@ -14,8 +14,7 @@ LONG_TESTS := recorded_game or stays_flat or nothing_leaks or every_delivered_wo
 	under_a_budget_every_entity
 
 python_path = $$($(BIN)/python -c "import sysconfig; print(sysconfig.get_path('$(1)'))")
-COMPILE := -c -fPIC -ffp-contract=off -DCYTHON_CLINE_IN_TRACEBACK=1 \
-	-Isrc/tightwire/_ext -I"$(call python_path,include)"
+COMPILE := -c -fPIC -ffp-contract=off -Isrc/tightwire/_ext -I"$(call python_path,include)"
 # Atheris brings one library with libFuzzer and both sanitizers. Python frees little at its exit, so
 # leaks are left to the tests. With malloc under it, every Python object is guarded too.
 SANITIZED := PYTHONPATH="$(CURDIR)/build/sanitized" PYTHONMALLOC=malloc \
@@ -67,8 +66,9 @@ build/sanitized.o: build/lines.c $(HEADERS) tests/fuzz/unchecked.txt
 		-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
 		-fsanitize-ignorelist=tests/fuzz/unchecked.txt $< -o $@
 
-build/documented.o: build/lines.c $(HEADERS)
-	gcc $(COMPILE) -Og -fwrapv -DTW_INTERNALS=0 $< -o $@
+build/documented.o: .venv/.built
+	gcc $(COMPILE) -Og -fwrapv -DTW_INTERNALS=0 -DCYTHON_CLINE_IN_TRACEBACK=1 \
+		build/src/tightwire/_core.c -o $@
 
 build/covered.o: build/lines.c $(HEADERS)
 	gcc $(COMPILE) -O0 -fwrapv --coverage $< -o $@

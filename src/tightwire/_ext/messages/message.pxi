@@ -103,7 +103,7 @@ cdef class MessageBase:
 
     def __init__(self, /, *positional, **named):
         cdef Signature signature = require_ready(type(self))
-        values, keywords = (*positional, *named.values()), tuple(named)
+        values, keywords = positional + tuple(named.values()), tuple(named)
         # The new values are gathered aside, so that a failure changes nothing. A second message
         # would do to hold them, but its `__del__` would run.
         aside = tw_new_tuple(type(self).__basicsize__ // sizeof(PyObject*))
