@@ -55,8 +55,8 @@ def run(bench: Bench) -> Iterator[Table]:
 
     yield Table(["Constructing and dropping", "Tightwire", "msgspec"], [construction(bench)])
 
-    rows = [[name, duration(start_up(bench, source))] for name, source in START_UPS.items()]
-    yield Table(["Start-up", "Time"], rows)
+    rows = [[name, *start_up(bench, source)] for name, source in START_UPS.items()]
+    yield Table(["Start-up", "Best", "Median"], rows)
 
 
 def construction(bench: Bench) -> list[str]:
@@ -66,15 +66,16 @@ def construction(bench: Bench) -> list[str]:
     return ["a flat message", *(duration(min(times)) for times in bench.race(jobs))]
 
 
-def start_up(bench: Bench, source: str) -> float:
-    """The median seconds that `source` takes in a new interpreter."""
+def start_up(bench: Bench, source: str) -> list[str]:
+    """The best and the median time that `source` takes in a new interpreter."""
     timed = f"from time import perf_counter as now\nt = now()\n{source}\nprint(now() - t)"
     # An installed package has its bytecode, so the first run may write it.
     env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    return statistics.median(
+    runs = [
         float(subprocess.check_output([sys.executable, "-c", timed], env=env))
         for _ in range(1 if bench.quick else 21)
-    )
+    ]
+    return [duration(min(runs)), duration(statistics.median(runs))]
 
 
 def traced(make: Callable[[], Any]) -> tuple[Any, int, int]:
