@@ -213,6 +213,14 @@ class Since(Marker):
         self._set(version=whole_number("Since's version", self.version))
 
 
+@dataclass(eq=False, repr=False)
+class OwnerOnly(Marker):
+    """A field that snapshots show only to the entity's owners. Others see its default.
+
+    ammo: Annotated[tw.u8, tw.OwnerOnly()] = 0
+    """
+
+
 IntTypeName = Literal[
     "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "varuint", "varint", "chain", "metasize"
 ]

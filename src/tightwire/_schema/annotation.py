@@ -101,6 +101,13 @@ def union_members(annotation: Any, scope: Scope) -> list[Unwrapped]:
     return [replace(each, markers=each.markers + whole.markers) for each in members]
 
 
+def field_markers(annotation: Any, scope: Scope) -> list[object]:
+    """The markers on either side of `| None`, where those that speak of a whole field may stand."""
+    bare = unwrap(annotation, scope)
+    members = get_args(bare.type) if is_union(bare.type) else ()
+    return [*bare.markers, *(each for part in members for each in field_markers(part, bare.scope))]
+
+
 def is_union(annotation: Any) -> bool:
     return get_origin(annotation) in (typing.Union, types.UnionType)
 

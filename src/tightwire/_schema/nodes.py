@@ -161,6 +161,7 @@ class Field:
     make_default: Callable[[], Any] | None = None
     since: int | None = None
     on_wire: bool = True
+    owner_only: bool = False
 
 
 @dataclass(eq=False, repr=False)

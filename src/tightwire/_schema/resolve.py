@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from tightwire._declare.errors import SchemaError
 from tightwire._declare.format import NATIVE, Format, checked_format
-from tightwire._declare.markers import ArrayOf, Since, Via
+from tightwire._declare.markers import ArrayOf, OwnerOnly, Since, Via
 from tightwire._declare.protocol_markers import (
     Align,
     ByteOrder,
@@ -19,11 +19,12 @@ from tightwire._declare.protocol_markers import (
     Rest,
     When,
 )
-from tightwire._schema import floats, integers, lengths, limits
+from tightwire._schema import floats, integers, lengths, limits, ownership
 from tightwire._schema import nodes as n
 from tightwire._schema.annotation import (
     Marks,
     Unwrapped,
+    field_markers,
     is_union,
     not_a_field_type,
     type_name,
@@ -102,8 +103,8 @@ class _Resolver:
         return cell[0]
 
     def _marked(self, bare: Any, marks: Marks, site: Site) -> n.Node:
-        for since in marks.take(Since):  # The latest counts, as all must hold.
-            site.require_field(since)
+        for marker in marks.take(Since, OwnerOnly):  # `_field` has read them.
+            site.require_field(marker)
         site = site.with_order(marks.only(ByteOrder))
         aligned = marks.last(Align)
         node = self._maybe_none(bare, marks, site)
@@ -140,8 +141,10 @@ class _Resolver:
     def _convertible(self, bare: Any, members: list[Unwrapped], marks: Marks, site: Site) -> n.Node:
         if custom := marks.only(Custom):
             marks.require_used("a Custom field, whose functions do all the storing and checking")
+            ownership.check_custom(bare, site.scope)
             return n.Custom(custom.write, custom.read, site.format, self.version)
         if via := marks.only(Via):
+            ownership.check_via(bare, via, site.scope)
             inner = self.node(via.wire, site, tuple(marks.take_all()))
             return n.Converted(inner, via.to_wire, via.from_wire)
         if members:
@@ -295,14 +298,20 @@ class _Resolver:
         return n.Record(cls, declaration.kind, fields, declaration.since)
 
     def _field(self, declared: DeclaredField, site: Site) -> n.Field:
-        since = max(_versions_marked(declared.annotation, site.scope), default=None)
+        marks = Marks(field_markers(declared.annotation, site.scope))
+        # The latest counts, as all must hold.
+        since = max((each.version for each in marks.take(Since)), default=None)
+        owner_only = bool(marks.take(OwnerOnly))
         make_default = declared.options.make_default
         if since is not None and make_default is None:
             raise SchemaError("a field with Since needs a default, for versions without it")
-        if not exists_in(self.version, since):
-            return n.Field(declared.name, _NO_BITS, make_default, since, on_wire=False)
-        node = self.node(declared.annotation, site, declared.options.checks)
-        return n.Field(declared.name, node, make_default, since)
+        if owner_only and make_default is None:
+            raise SchemaError("a field with OwnerOnly needs a default, for everyone else to see")
+        on_wire = exists_in(self.version, since)
+        node = (
+            self.node(declared.annotation, site, declared.options.checks) if on_wire else _NO_BITS
+        )
+        return n.Field(declared.name, node, make_default, since, on_wire, owner_only)
 
 
 def _test(when: When, site: Site) -> Test:
@@ -327,12 +336,3 @@ def _may_equal(node: n.Node, wanted: object) -> bool:
 
 def _plain(value: object) -> object:
     return value.value if isinstance(value, enum.Enum) else value
-
-
-def _versions_marked(annotation: Any, scope: Scope) -> list[int]:
-    """`Since` counts on either side of `| None`."""
-    bare = unwrap(annotation, scope)
-    versions = [marker.version for marker in bare.markers if isinstance(marker, Since)]
-    for member in get_args(bare.type) if is_union(bare.type) else ():
-        versions += _versions_marked(member, bare.scope)
-    return versions

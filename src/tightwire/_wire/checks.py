@@ -1,4 +1,4 @@
-"""Rules that need a form's sizes."""
+"""Rules that need a form's sizes, or all that is inside it."""
 
 import math
 
@@ -10,6 +10,7 @@ def check(form: w.Form) -> None:
     """Raises `SchemaError`, with a path from the form on, for a rule that is broken."""
     if isinstance(form, w.Record):
         _check_nothing_follows_rest(form)
+        _check_owner_only_stands_alone(form)
     if isinstance(form, w.Sequence):
         _check_items(form)
     if isinstance(form, w.Sequence) and form.kind == "dict":
@@ -35,7 +36,26 @@ def _check_nothing_follows_rest(record: w.Record) -> None:
             raise SchemaError(f"it runs to the end, so {follower} cannot follow it", field.label)
 
 
+def _check_owner_only_stands_alone(record: w.Record) -> None:
+    """A field that depends on a hidden one gives it away, and no default suits every sibling."""
+    for field in record.fields:
+        own = w.walk(field.form, lambda form: isinstance(form, w.Optional | w.Hook | w.Frame))
+        siblings = [sibling for form in own for sibling in w.siblings_of(form)]
+        if field.owner_only and (siblings or any(form.kind == "checksum" for form in own)):
+            raise SchemaError("an OwnerOnly field cannot have When, Count or Checksum", field.label)
+        for sibling in siblings:
+            route = record.route(sibling)
+            hidden = [each.name for each in route if each.owner_only]
+            for name in hidden + w.owner_only_fields(route[-1].form):
+                reason = f"its When or Count would give away {name}, which is OwnerOnly"
+                raise SchemaError(reason, field.label)
+
+
 def _check_items(form: w.Sequence) -> None:
+    if form.kind in ("array", "dict"):
+        for name in w.owner_only_fields(form.each[0]):
+            place = "an array's item" if form.kind == "array" else "a dict's key"
+            raise SchemaError(f"{name} is OwnerOnly, so it cannot be in {place}")
     if form.item_bits == 0:
         raise SchemaError("its items can take no bits, so a few bytes could claim billions")
     if isinstance(form.length.extent, w.ToEnd) and form.item_bits < 8:

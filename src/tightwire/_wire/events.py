@@ -10,7 +10,7 @@ from tightwire._schema import lengths
 from tightwire._schema.annotation import type_name
 from tightwire._schema.declaration import checked_version, declaration_of, exists_in
 from tightwire._schema.resolve import root_site
-from tightwire._wire.forms import Schema, Storage, runs_to_end
+from tightwire._wire.forms import Schema, Storage, owner_only_fields, runs_to_end
 from tightwire._wire.lower import schema_for
 
 MOST_LEVELS = 64
@@ -64,6 +64,12 @@ def events_for(
         for path, cls, since in declared
         if exists_in(version, since)
     )
+    # The newest version has every field, so the mistake shows whichever is asked for.
+    newest = [schema_for(cls, format) for _, cls, _ in declared] if version is not None else []
+    for schema in [event.schema for event in events] + newest:
+        for name in owner_only_fields(schema.form):
+            reason = f"{name} is OwnerOnly, which only snapshots hide: an event would show it"
+            raise SchemaError(reason, schema.name)
     for event in events if size_number is None else ():
         if runs_to_end(event.schema.form):
             raise SchemaError("an event with Rest needs a protocol with size=", event.schema.name)

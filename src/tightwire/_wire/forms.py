@@ -110,6 +110,7 @@ class Field:
     form: Form
     make_default: Callable[[], Any] | None
     on_wire: bool
+    owner_only: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -259,6 +260,17 @@ def siblings_of(form: Form) -> list[Sibling]:
     if isinstance(form, Text | Sequence) and isinstance(form.length.extent, Sibling):
         return [form.length.extent]
     return [test.sibling for test in form.tests] if isinstance(form, Optional) else []
+
+
+def owner_only_fields(root: Form) -> list[str]:
+    """The `OwnerOnly` fields that are on the wire anywhere inside, each as `Class.field`."""
+    return [
+        form.cls.__name__ + each.label
+        for form in walk(root)
+        if isinstance(form, Record)
+        for each in form.fields
+        if each.owner_only and each.on_wire
+    ]
 
 
 def runs_to_end(root: Form) -> bool:

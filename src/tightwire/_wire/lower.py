@@ -96,7 +96,12 @@ class _Lowering:
             case n.Record():
                 fields = (
                     w.Field(
-                        f.name, node.label(f), self.form(f.node, msb), f.make_default, f.on_wire
+                        f.name,
+                        node.label(f),
+                        self.form(f.node, msb),
+                        f.make_default,
+                        f.on_wire,
+                        f.owner_only,
                     )
                     for f in node.fields
                 )

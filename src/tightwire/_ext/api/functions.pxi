@@ -37,6 +37,36 @@ def decode(data, type, *, format=None, version=None):
     return value
 
 
+@cython.final
+cdef class Compiled:
+    """`encode` and `decode` for a wire form that no annotation gives."""
+
+    cdef Codec codec
+    cdef str name
+    cdef bint msb, strict
+
+    def __cinit__(self, schema, /):
+        self.name, self.msb, self.strict = schema.name, schema.msb_first, schema.strict
+        self.codec = codec_of(schema)
+
+    def encode(self, value, /):
+        cdef Writer w
+        start_writer(&w, self.msb, self.name)
+        try:
+            encode_item(self.codec, &w, value)
+            return finish(&w.out)
+        finally:
+            release(w.out.heap)
+
+    def decode(self, data, /):
+        cdef Reader r
+        cdef bytes source = frozen_bytes(data)
+        start_reader(&r, source, self.msb, self.name)
+        value = decode_item(self.codec, &r)
+        require_end(&r, self.strict)
+        return value
+
+
 # Cython's handling of arguments costs a third of a small message's time. So the public functions
 # are plain C ones that take the commonest call, a message with no options, and pass on the others.
 
