@@ -67,6 +67,7 @@ from tightwire._events.fingerprint import fingerprint
 from tightwire._events.hello import Hello
 from tightwire._events.protocol import Protocol, Unknown
 from tightwire._json import from_builtins, to_builtins
+from tightwire._lerp import lerp
 from tightwire._messages.message import Message, field
 
 # The build reads this without importing the package, so it must stay a literal.
@@ -128,6 +129,7 @@ __all__ = [
     "i16",
     "i32",
     "i64",
+    "lerp",
     "metasize",
     "package",
     "seal",

@@ -9,6 +9,8 @@ or "-" if there are none; lists have commas between their items.
     stream MODULE PROTOCOL CHUNK MAX_BYTES BYTES
                                       feeds a parser CHUNK bytes at a time, iterating after each,
                                       closes it, and encodes the events:  ok BYTES
+    lerp MODULE EXPORT CODEC A B T    has CODEC decode A and B, and encode what EXPORT's lerp makes
+                                      of them, which must share nothing with them:  ok BYTES
     hello MODULE HELLO BYTES          agrees with that hello:           ok VERSION OWN_BYTES
     snapshots MODULE RECEIVER CODEC PACKETS
                                       gives one receiver each packet:   ok OUTCOMES
@@ -25,9 +27,9 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any
@@ -38,6 +40,7 @@ import tightwire as tw
 from conformance import cases
 from tests.ext.snapshot import game
 from tests.golden import test_conformance
+from tests.helpers import blends as blended
 from tests.helpers.random_schemas import random_case
 from tests.helpers.random_values import damage
 from tightwire._codegen import discover, model, texts
@@ -118,6 +121,14 @@ class Export:
     def encoding(self, value):
         return self._job(f"encode {self.name}", lambda: value)
 
+    def blending(self, a, b, t, by=None):
+        """`by` is the export whose `lerp` is called, if it is not this one."""
+        module, name = self.name.split()
+        ends = [self.encode(a), self.encode(b)]
+        request = f"lerp {module} {by or name} {name} {' '.join(map(spell, ends))} {t}"
+        job = self._job(request, lambda: tw.lerp(*map(self.decode, ends), t, self.declared))
+        return replace(job, value=None)
+
     def streaming(self, data, chunk, max_bytes=1 << 20):
         def parse():
             parser, events = self.declared.parser(max_bytes), []
@@ -180,6 +191,8 @@ def random_schemas():
                 if export is protocol:
                     batch.jobs += [export.streaming(each, 1) for each in inputs[:3]]
                     batch.jobs.append(export.streaming(data, 7, max(len(data) // 2, 1)))
+        for a, b in pairwise(case.values(3)):
+            batch.jobs += [root.blending(a, b, t) for t in blended.FRACTIONS]
         batch.encodings += map(root.encoding, case.stray_values(3))
     return batch
 
@@ -259,6 +272,18 @@ def edges():
         values = ["\ufeffa", "\0", "é€ж", "ж", "😀" * 9000, "\ud83d", "\ude00a", "\ufffe"]
         batch.encodings += map(text.encoding, values)
     batch.modules.append(discover.assemble("edges", [each.model for each in exports]))
+    return batch
+
+
+@cache
+def blends():
+    """Modules with the codec `Item`. One has the receiver `world`, which is a version behind."""
+    item, twin = (Export(name, "Item", blended.Entity) for name in ("blends", "lagging"))
+    world = model.Receiver("world", "", schema_for(blended.Entity, version=1), 99, 999)
+    exports = {"blends": [item.model], "lagging": [world, twin.model]}
+    batch = Batch([discover.assemble(*each) for each in exports.items()])
+    for a, b, t in product(blended.ENTITIES, blended.ENTITIES, blended.FRACTIONS):
+        batch.jobs += item.blending(a, b, t), twin.blending(a, b, t, by="WorldReceiver")
     return batch
 
 

@@ -55,6 +55,8 @@ class FieldCode:
     # What its When and Count must be told, as `when` and `counted` spell it.
     before_write: list[str]
     before_read: list[str]
+    # The codec that blends it, if its record has a `lerp`.
+    blender: Made | None = None
 
 
 @dataclass(frozen=True)

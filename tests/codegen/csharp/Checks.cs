@@ -182,6 +182,9 @@ internal static partial class Checks
         Require(costs[1] < 5.5 * costs[0]);
     }
 
+    public static void LerpRefusesAFractionThatIsNotFinite() =>
+        Throws<ArgumentOutOfRangeException>(() => Game.Player.Lerp(new(0), new(1), double.NaN));
+
     public static void AValidStreamThrowsNothingWhereverItIsCut()
     {
         ToServer.IEvent[] events = { new Keywords { Default = "é" }, new Defaults(), Sample, Large(3), new Cat() };

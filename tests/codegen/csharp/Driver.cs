@@ -11,6 +11,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Globalization;
 using System.Linq;
 using System.Reflection;
 using System.Security.Cryptography;
@@ -89,6 +90,7 @@ internal static class Driver
         "defaults" => Spell(Encode(export, Activator.CreateInstance(export))),
         "encode" => Spell(Encode(export, Values.Build(Parse(words[3]), Holds(export)))),
         "stream" => Spell(Encode(export, Stream(export, int.Parse(words[3]), int.Parse(words[4]), words[5]))),
+        "lerp" => Lerp(export, Export(words[1], words[3]), words[4], words[5], words[6]),
         "hello" => $"{export.GetMethod("Agree")!.CreateDelegate<FromSpan<uint>>()(Bytes(words[3]))} "
             + Spell((byte[])Call(export.GetMethod("Encode")!, null)!),
         _ => throw new ArgumentException(words[0]),
@@ -119,6 +121,22 @@ internal static class Driver
 
     private static byte[] Encode(Type export, object? value) =>
         (byte[])Call(export.GetMethod("Encode", new[] { Holds(export) })!, null, value)!;
+
+    private static string Lerp(Type export, Type item, string a, string b, string t)
+    {
+        object?[] given = { Decode(item, a), Decode(item, b), double.Parse(t, CultureInfo.InvariantCulture) };
+        object? result = Call(export.GetMethod("Lerp")!, null, given);
+        bool shares = Mutable(result).Intersect(Mutable(given), ReferenceEqualityComparer.Instance).Any();
+        return shares ? "a part is shared" : Spell(Encode(item, result));
+    }
+
+    private static IEnumerable<object> Mutable(object? value) => value switch
+    {
+        null or string or DBNull or bool or IFormattable or Array { Length: 0 } => Array.Empty<object>(),
+        IDictionary entries => entries.Values.Cast<object?>().SelectMany(Mutable).Append(value),
+        IEnumerable items => items.Cast<object?>().SelectMany(Mutable).Append(value),
+        _ => value.GetType().GetFields().SelectMany(each => Mutable(each.GetValue(value))).Append(value),
+    };
 
     private static IList Stream(Type export, int chunk, int maxBytes, string hex)
     {

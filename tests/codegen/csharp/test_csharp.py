@@ -26,7 +26,11 @@ WITH_VALUES = {
     "edges": interop.edges,
     "floats": handmade.floats,
 }
-BATCHES = WITH_VALUES | {"hellos": interop.hellos, "snapshots": interop.snapshots}
+BATCHES = WITH_VALUES | {
+    "hellos": interop.hellos,
+    "snapshots": interop.snapshots,
+    "blends": interop.blends,
+}
 
 
 def blocks(language):

@@ -1,6 +1,7 @@
 // Answers the requests of ../interop.py, from the modules in the current folder whose extension
 // is the argument.
 // Each line of input is a JSON array: the request, and the source of the job's value or null.
+import { throws } from "node:assert";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
@@ -46,6 +47,22 @@ function outcome(receiver, codec, packet) {
   return `${receiver.ack}:${[...receiver.stale].join(".")}:${hash.digest("hex").slice(0, 16)}`;
 }
 
+function objectsIn(value) {
+  if (typeof value !== "object" || value === null) return [];
+  if (value instanceof Uint8Array) return [value.buffer];
+  const inside = value instanceof Map ? [...value].flat() : Object.values(value);
+  return [value, ...inside.flatMap(objectsIn)];
+}
+
+function lerp(type, codec, a, b, t) {
+  const ends = [a, b].map((hex) => codec.decode(bytes(hex)));
+  const result = type.lerp(...ends, Number(t));
+  const theirs = new Set(objectsIn(ends));
+  if (objectsIn(result).some((each) => theirs.has(each))) throw new Error("a part is shared");
+  throws(() => type.lerp(...ends, NaN), RangeError);
+  return spell(codec.encode(result));
+}
+
 function perform(verb, module, name, rest, source) {
   const type = module[camel(name)];
   switch (verb) {
@@ -56,6 +73,8 @@ function perform(verb, module, name, rest, source) {
       return again(type, type.decode(bytes(rest[0])), source);
     case "stream":
       return again(type, parse(type, Number(rest[0]), Number(rest[1]), bytes(rest[2])), source);
+    case "lerp":
+      return lerp(type, module[rest[0]], ...rest.slice(1));
     case "hello":
       return `${type.agree(bytes(rest[0]))} ${spell(type.encode())}`;
     case "snapshots": {

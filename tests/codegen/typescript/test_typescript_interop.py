@@ -11,7 +11,7 @@ from tests.codegen.typescript.spelling import spell, spell_events
 
 pytestmark = pytest.mark.usefixtures("toolchain")
 DRIVER = Path(__file__).with_name("driver.js")
-BATCHES = "conformance", "random_schemas", "edges", "any_values", "hellos", "snapshots"
+BATCHES = "conformance", "random_schemas", "edges", "any_values", "hellos", "snapshots", "blends"
 
 
 def source_of_value(job, modules):

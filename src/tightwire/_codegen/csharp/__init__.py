@@ -57,6 +57,7 @@ def _module_file(module: model.Module, names: Names) -> str:
     for codec in module.codecs:
         schema = exports.declare_schema(codec.name, codec.schema, codecs)
         calls = exports.codec_methods(types.of(codec.schema.form), f"{holder}.{schema}")
+        calls.append(exports.lerp_method(codec.schema.form, codec.name, holder, codecs))
         if codec.cls:
             methods[codec.cls] = calls
         else:

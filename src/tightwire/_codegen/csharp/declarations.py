@@ -42,8 +42,8 @@ def record_declaration(
     name, members = names.classes[record.cls], names.members[record.cls]
     kinds = {members[member.name]: types.of(member.form) for member in record.members}
     # C# sees through a field that has the name of its own type.
-    hidden = {field for field, kind in kinds.items() if kind.name != field} | {"Encode", "Decode"}
-    constants = Constants(types, hidden)
+    hidden = {field for field, kind in kinds.items() if kind.name != field}
+    constants = Constants(types, hidden | {"Encode", "Decode", "Lerp"})
     fields = []
     for member in record.members:
         field = members[member.name]

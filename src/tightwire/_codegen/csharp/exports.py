@@ -43,6 +43,16 @@ def codec_methods(kind: Type, schema: str) -> list[list[str]]:
     ]
 
 
+def lerp_method(form: w.Form, hint: str, holder: str, codecs: Codecs) -> list[str]:
+    kind = codecs.types.of(form)
+    return documented(
+        "Returns a new value, t of the way from a to b. Floats, angles and rotations move, and all"
+        " else is a's until t reaches 1. A t that is not finite is out of range.",
+        f"public static {kind} Lerp({kind} a, {kind} b, double t) =>",
+        f"{holder}.{codecs.blending(form, hint)}.Lerp(a, b, t);",
+    )
+
+
 def static_class(name: str, doc: str, members: list[list[str]]) -> list[str]:
     return [*summary(doc), *block(f"public static partial class {name}", *members)]
 
@@ -152,4 +162,5 @@ def receiver_class(receiver: model.Receiver, name: str, holder: str, codecs: Cod
         f": base({holder}.{codecs.declare(name, made)}, maxEntities, maxBlobBytes) {{ }}",
     )
     header = f"public sealed class {name} : Tightwire.SnapshotReceiver<{kind}>"
-    return [*summary(receiver.doc), *block(header, constructor)]
+    lerp = lerp_method(receiver.schema.form, f"{receiver.name}_blender", holder, codecs)
+    return [*summary(receiver.doc), *block(header, constructor, lerp)]

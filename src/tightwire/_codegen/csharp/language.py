@@ -36,6 +36,7 @@ _COLLECTIONS = {
     "tuple": "{}[]",
     "dict": "Dictionary<{}, {}>",
 }
+_LOCALS = "a", "b", "t", "r", "w", "value", "number", "id", "data"
 _OVERRIDE = "private protected override"
 
 
@@ -85,7 +86,7 @@ class CSharp(Language):
 
     def fresh(self, hint: str) -> str:
         name = syntax.lower_camel(hint)
-        taken = name in syntax.KEYWORDS or name in ("r", "w", "value", "number", "id", "data")
+        taken = name in syntax.KEYWORDS or name in _LOCALS
         return self.names.fresh(f"{name}Codec" if taken else name)
 
     def recursive_name(self, cls: type | None, field: str) -> str:
@@ -208,6 +209,7 @@ class CSharp(Language):
     def record_codec(
         self, own: Made, form: w.Record, kind: Type, fields: list[FieldCode], is_key: bool
     ) -> str:
+        between = self._between(form, kind, fields)
         fields, members = [each for each in fields if each.codec], self.members.get(form.cls, {})
         writes, reads, parts = [], [], []
         for index, each in enumerate(fields):
@@ -226,9 +228,21 @@ class CSharp(Language):
             [f"public {own.cls}() : {call('base', *labels)} {{ }}"],
             block(f"{_OVERRIDE} void WriteFields(ref Tw::Writer w, {kind} value)", writes),
             block(f"{_OVERRIDE} {kind} ReadFields(ref Tw::Reader r)", reads),
+            between,
             [f"{_OVERRIDE} {key_parts}"] if is_key else [],
         )
         return "\n".join([f"internal static readonly {own.cls} {own} = new();", "", *declared])
+
+    def _between(self, form: w.Record, kind: Type, fields: list[FieldCode]) -> list[str]:
+        members, lines = self.members.get(form.cls, {}), []
+        for index, each in enumerate(fields):
+            if not each.blender:
+                return []
+            name = members.get(each.field.name, f"Item{index + 1}")
+            lines.append(f"value.{name} = {each.blender}.Blend(a.{name}, b.{name}, t);")
+        start = f"{kind} value = {'new()' if w.is_class(form) else 'default'};"
+        header = f"{_OVERRIDE} {kind} Between({kind} a, {kind} b, double t)"
+        return block(header, [start, *lines, "return value;"])
 
     def _interface(self, union: w.Union, name: str, owner: str) -> str:
         members = frozenset(cls for _, cls, _ in union.variants)

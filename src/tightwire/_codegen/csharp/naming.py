@@ -8,7 +8,7 @@ from tightwire._codegen.names import Namespace, pascal_case, receiver_name
 from tightwire._declare.errors import SchemaError
 
 _OF_EVERY_OBJECT = "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString"
-_OF_EVERY_RECORD = "Clone Decode Deconstruct Encode EqualityContract PrintMembers"
+_OF_EVERY_RECORD = "Clone Decode Deconstruct Encode EqualityContract Lerp PrintMembers"
 _TAKEN_FIELDS = frozenset([*_OF_EVERY_OBJECT.split(), *_OF_EVERY_RECORD.split()])
 # No member may have the name of its type. A record only reserves `Clone`, and has no such member.
 _TAKEN_TYPES = _TAKEN_FIELDS - {"Clone"} | {"System", "Tightwire"}

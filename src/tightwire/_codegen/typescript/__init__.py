@@ -12,8 +12,8 @@ from tightwire._declare.errors import SchemaError
 RUNTIME = "tightwire"
 # Each after those that it imports.
 _RUNTIME_PARTS = (
-    *("errors", "cursor", "integers", "choices", "floats", "lengths", "encodings", "strings"),
-    *("collections", "structures", "dynamic", "protocol", "hello"),
+    *("errors", "cursor", "blending", "integers", "choices", "floats", "lengths", "encodings"),
+    *("strings", "collections", "structures", "dynamic", "protocol", "hello"),
     *("rangeDecoder", "frames", "snapshots"),
 )
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)

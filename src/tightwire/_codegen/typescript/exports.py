@@ -109,6 +109,7 @@ def _alias(codec: model.Codec, codecs: Codecs) -> str:
 
 
 def _packet(codec: model.Codec, type: str, codecs: Codecs) -> str:
+    codecs.blending(codec.schema.form, codec.name)
     return call(f"tw.packet<{type}>", **_schema(codec.schema, codec.name, codecs))
 
 
@@ -153,7 +154,13 @@ def _receiver(receiver: model.Receiver, codecs: Codecs) -> str:
     made = call("super", codec, kinds, "{ maxEntities, maxBlobBytes }")
     constructor = block(f"constructor({{ {limits} }} = {{}}) {{", [f"{made};"])
     base = f"tw.SnapshotReceiver<{entity}>"
-    return documented(receiver.doc, block(f"export class {name} extends {base} {{", [constructor]))
+    blender = codecs.blending(receiver.schema.form, f"{receiver.name}_blender")
+    lerp = documented(
+        "Returns a new entity, `t` of the way from `a` to `b`.",
+        f"static readonly lerp = {call(f'tw.lerper<{entity}>', blender)};",
+    )
+    members = lerp, constructor
+    return documented(receiver.doc, block(f"export class {name} extends {base} {{", members))
 
 
 def _hello(hello: model.Hello) -> str:

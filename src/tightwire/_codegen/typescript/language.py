@@ -193,7 +193,7 @@ class TypeScript(Language):
     def record_codec(
         self, own: Made, form: w.Record, kind: Type, fields: list[FieldCode], is_key: bool
     ) -> str:
-        members, writes, reads = self.members.get(form.cls), [], []
+        members, writes, reads, blends = self.members.get(form.cls), [], [], []
         for each in fields:
             name = each.field.name
             at, value = (string(name), f".{members[name]}") if members else (name, f"[{name}]")
@@ -201,6 +201,8 @@ class TypeScript(Language):
                 writing, reading = "".join(each.before_write), "".join(each.before_read)
                 writes.append(f"{each.codec}.write(w.at({at}){writing}, value{value});")
             reads.append(f"{each.codec}.read(r.at({at}){reading})" if each.codec else each.default)
+            if each.blender:
+                blends.append(f"tw.blend({each.blender}, a{value}, b{value}, t)")
         write = block("write(w, value) {" if writes else "write() {", writes, "},")
         if members and any(each.before_read for each in fields):
             values = [f"{name}$" for name in members.values()]
@@ -208,10 +210,12 @@ class TypeScript(Language):
             read = block("read(r) {", [*lines, f"return {self.object_of(form.cls, values)};"], "},")
         else:
             read = f"read: ({'r' if writes else ''}) => ({self.collection(form, kind, reads)}),"
+        methods = [write, read]
+        if blends or not fields:
+            parameters = "a, b, t" if blends else ""
+            methods.append(f"lerp: ({parameters}) => ({self.collection(form, kind, blends)}),")
         closing = "});" if w.is_class(form) else f"}}, {len(fields)});"
-        return block(
-            f"const {own}: tw.Codec<{kind}> = new tw.Struct<{kind}>({{", [write, read], closing
-        )
+        return block(f"const {own}: tw.Codec<{kind}> = new tw.Struct<{kind}>({{", methods, closing)
 
     def _builtin(self, name: str) -> str:
         """A global, even where the module has a message called `Map`."""

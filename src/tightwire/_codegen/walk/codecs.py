@@ -4,6 +4,7 @@ Every runtime has a codec for each `kind`, which takes the arguments that are li
 """
 
 from collections import deque
+from dataclasses import replace
 from typing import Any, assert_never
 
 from tightwire._codegen import model, texts
@@ -14,6 +15,7 @@ from tightwire._codegen.walk.constants import Constants
 from tightwire._codegen.walk.shapes import shape_of
 from tightwire._codegen.walk.types import Types, holds_itself, within_field
 from tightwire._wire import forms as w
+from tightwire._wire.blending import reach_of
 
 # No buffer is this long, and every language's integers hold it.
 _MOST_COUNTED = 2**56
@@ -30,11 +32,23 @@ class Codecs:
         self._by_shape: dict[tuple[Any, ...], Made] = {}
         self._unwritten: deque[w.Record] = deque()
         self._keys: set[Made] = set()
+        self._blended: set[Made] = set()
         self._targets: dict[w.Form, str] = {}
 
     def named(self, form: w.Form, hint: str) -> Made:
         """The name of the form's codec. `hint` is used if it has none yet."""
         return self.declare(hint, self._codec(form))
+
+    def blending(self, form: w.Form, hint: str) -> Made:
+        """As `named`, and has each record inside generated with a `lerp`."""
+        made = self.named(form, hint)
+        for record in w.walk(form):
+            if isinstance(record, w.Record) and self._record(record) not in self._blended:
+                self._blended.add(self._record(record))
+                for index, field in enumerate(record.fields):
+                    if not field.on_wire:
+                        self._newest_codec(record, index)
+        return made
 
     def declare(self, hint: str, made: Made) -> Made:
         if not made.is_name and made.text not in self._by_text:
@@ -51,7 +65,8 @@ class Codecs:
         written = []
         while self._unwritten:
             record = self._unwritten.popleft()
-            written.append((self._by_form[record], record, self._fields(record)))
+            own, fields = self._by_form[record], self._fields(record)
+            written.append((own, record, self._with_blenders(record, fields)))
         records = [
             self.language.record_codec(own, form, self.types.of(form), fields, own in self._keys)
             for own, form, fields in written
@@ -166,6 +181,8 @@ class Codecs:
             for pair in (form.step, form.bounds)
         )
         rules = {"step": step, "bounds": bounds, "clamp": form.clamp, "open": form.open}
+        if form.kind == "float" and form.bounds and reach_of(form) != form.bounds:
+            rules["reach"] = language.row(map(language.plain, reach_of(form)))
         order = {"bigEndian": form.big_endian, "lowWordFirst": form.low_word_first}
         return self._new(form, *arguments, **rules, **order)
 
@@ -273,6 +290,19 @@ class Codecs:
                 default = self._constants.of(member.form, member.default.value)
                 fields.append(FieldCode(field, None, default, [], []))
         return fields
+
+    def _with_blenders(self, record: w.Record, fields: list[FieldCode]) -> list[FieldCode]:
+        if self._by_form[record] not in self._blended:
+            return fields
+        return [
+            replace(each, blender=each.codec or self._newest_codec(record, index))
+            for index, each in enumerate(fields)
+        ]
+
+    def _newest_codec(self, record: w.Record, index: int) -> Made:
+        """Blends a field that this version lacks, to which the client may give values itself."""
+        member = self.language.module.records[record.cls].members[index]
+        return self.blending(member.form, f"{self.language.classes[record.cls]}_{member.name}")
 
 
 def _is_common(storage: w.Storage) -> bool:

@@ -23,6 +23,25 @@ namespace Tightwire.Internal
 
         internal virtual string Show(T value) => Repr.Of(value);
 
+        internal T Lerp(T a, T b, double t)
+        {
+            if (!double.IsFinite(t))
+            {
+                throw new ArgumentOutOfRangeException(nameof(t), t, "It must be a finite number.");
+            }
+            return t == 0 || t == 1 ? Hold(a, b, t) : Blend(a, b, t);
+        }
+
+        internal T Blend(T a, T b, double t) => IsNull(a) || IsNull(b) ? Hold(a, b, t) : Between(a, b, t);
+
+        // A copy of a until t reaches 1, and then of b.
+        internal T Hold(T a, T b, double t) => Copy(t < 1 ? a : b);
+
+        internal T Copy(T value) => IsNull(value) ? value : Between(value, value, 0);
+
+        // Neither is null. Given one value twice and a t of 0, it makes an exact copy.
+        private protected virtual T Between(T a, T b, double t) => t < 1 ? a : b;
+
         private protected static EncodeException RefuseNull(string expected) =>
             new EncodeException($"expected {expected}, got null");
     }

@@ -42,6 +42,17 @@ namespace Tightwire.Internal
             length.Close(ref w);
         }
 
+        private protected List<T> BlendItems(TItems a, TItems b, double t)
+        {
+            TItems held = t < 1 ? a : b;
+            var items = new List<T>(held.Count);
+            for (int i = 0; i < held.Count; i++)
+            {
+                items.Add(a.Count == b.Count ? item.Blend(a[i], b[i], t) : item.Copy(held[i]));
+            }
+            return items;
+        }
+
         // Null once dry.
         private protected List<T>? ReadList(ref Reader r, Progress? progress)
         {
@@ -89,6 +100,8 @@ namespace Tightwire.Internal
 
         private protected override List<T> Read(ref Reader r, Progress? progress) =>
             ReadList(ref r, progress)!;
+
+        private protected override List<T> Between(List<T> a, List<T> b, double t) => BlendItems(a, b, t);
     }
 
     // Python's tuple of any length, which may be a key.
@@ -107,6 +120,8 @@ namespace Tightwire.Internal
 
         private protected override T[] Read(ref Reader r, Progress? progress) =>
             ReadList(ref r, progress)?.ToArray()!;
+
+        private protected override T[] Between(T[] a, T[] b, double t) => BlendItems(a, b, t).ToArray();
     }
 
     internal sealed class DictCodec<TKey, TValue> : ResumableCodec<Dictionary<TKey, TValue>>
@@ -181,6 +196,20 @@ namespace Tightwire.Internal
             }
             r.Depth--;
             length.CheckArrived(ref r, start, entries.Count);
+            return entries;
+        }
+
+        private protected override Dictionary<TKey, TValue> Between(
+            Dictionary<TKey, TValue> a, Dictionary<TKey, TValue> b, double t)
+        {
+            (Dictionary<TKey, TValue> held, Dictionary<TKey, TValue> other) = t < 1 ? (a, b) : (b, a);
+            var entries = new Dictionary<TKey, TValue>(held.Count, keys);
+            foreach ((TKey key, TValue own) in held)
+            {
+                entries[keys.Copy(key)] = other.TryGetValue(key, out TValue? partner)
+                    ? values.Blend(t < 1 ? own : partner, t < 1 ? partner : own, t)
+                    : values.Copy(own);
+            }
             return entries;
         }
 

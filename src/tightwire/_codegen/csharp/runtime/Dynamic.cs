@@ -33,6 +33,9 @@ namespace Tightwire.Internal
             }
             return tagged.Read(ref r);
         }
+
+        private protected override object? Between(object? a, object? b, double t) =>
+            Blending.Copy(t < 1 ? a : b);
     }
 
     // A tag, then what that tag calls for.

@@ -118,17 +118,23 @@ namespace Tightwire.Internal
         private readonly bool bigEndian, lowWordFirst, isBounded, clamp;
         private readonly double lo, hi;
 
+        // What is left of the bounds after narrowing.
+        private readonly (double, double) reach;
+
         internal FloatCodec(
             int bits,
             bool bigEndian = false,
             bool lowWordFirst = false,
             (double Lo, double Hi)? bounds = null,
-            bool clamp = false)
+            bool clamp = false,
+            (double, double)? reach = null)
         {
             (this.bits, this.bigEndian, this.clamp) = (bits, bigEndian, clamp);
             this.lowWordFirst = lowWordFirst && bigEndian;
             isBounded = bounds != null;
             (lo, hi) = bounds.GetValueOrDefault();
+            double largest = bits == 16 ? 65504 : bits == 32 ? float.MaxValue : double.MaxValue;
+            this.reach = reach ?? bounds ?? (-largest, largest);
         }
 
         internal override void Write(ref Writer w, double value)
@@ -165,6 +171,8 @@ namespace Tightwire.Internal
             };
             return Allows(real) ? real : throw r.Reject(start, Outside(real, lo, hi));
         }
+
+        private protected override double Between(double a, double b, double t) => Blending.Line(a, b, t, reach);
 
         private bool Allows(double real) => !isBounded || (lo <= real && real <= hi);
 
@@ -252,5 +260,7 @@ namespace Tightwire.Internal
         internal override void Write(ref Writer w, float value) => inner.Write(ref w, value);
 
         internal override float Read(ref Reader r) => (float)inner.Read(ref r);
+
+        private protected override float Between(float a, float b, double t) => (float)inner.Blend(a, b, t);
     }
 }

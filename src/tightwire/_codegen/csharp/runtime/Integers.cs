@@ -273,5 +273,11 @@ namespace Tightwire.Internal
             ? EqualityComparer<T>.Default.Equals(choice, value)
             : value is not (float or double) && (choice is bool) == (value is bool)
                 && Keys.Equal(choice, value);
+
+        private protected override T Between(T a, T b, double t)
+        {
+            T value = t < 1 ? a : b;
+            return !IsValue && value is byte[] bytes ? (T)bytes.Clone() : value;
+        }
     }
 }

@@ -167,5 +167,13 @@ namespace Tightwire.Internal
 
         private Codec<T>? CodecOf(T? value) =>
             value != null && ids.TryGetValue(value.GetType(), out long id) ? byId[id] : null;
+
+        private protected override T Between(T a, T b, double t)
+        {
+            T held = t < 1 ? a : b;
+            Codec<T> variant = CodecOf(held)
+                ?? throw new ArgumentException($"{held.GetType().Name} is not a member of the union.");
+            return a.GetType() == b.GetType() ? variant.Blend(a, b, t) : variant.Copy(held);
+        }
     }
 }

@@ -34,7 +34,7 @@ namespace Tightwire.Internal
         private protected EncodeException RefuseUnsteppable(double real) => new EncodeException(
             $"{Repr.Of(real)} cannot be stored in steps of {Repr.Limit(FromSteps(1))}");
 
-        private double FromSteps(double steps) => steps * numerator / denominator;
+        private protected double FromSteps(double steps) => steps * numerator / denominator;
 
         private DecodeException Reject(ref Reader r, long start, long steps)
         {
@@ -60,6 +60,8 @@ namespace Tightwire.Internal
             number.Write(ref w, Math.Max(number.Lo, Math.Min(number.Hi, steps)));
         }
 
+        private protected override double Between(double a, double b, double t) => Blending.Line(a, b, t, (lo, hi));
+
         private double Clamp(double real)
         {
             if (double.IsNaN(real))
@@ -84,6 +86,9 @@ namespace Tightwire.Internal
             }
             number.Write(ref w, (long)steps);
         }
+
+        private protected override double Between(double a, double b, double t) =>
+            Blending.Circle(a, b, t, FromSteps(number.Hi + 1));
     }
 
     // A unit quaternion: the index of its largest part, then the other three.
@@ -157,5 +162,9 @@ namespace Tightwire.Internal
             parts[largest] = Math.Sqrt(1 - squares);
             return (parts[0], parts[1], parts[2], parts[3]);
         }
+
+        private protected override (double X, double Y, double Z, double W) Between(
+            (double X, double Y, double Z, double W) a, (double X, double Y, double Z, double W) b, double t) =>
+            Blending.Sphere(a, b, t);
     }
 }

@@ -114,6 +114,9 @@ namespace Tightwire.Internal
             length.CheckArrived(ref r, start, contents.Length);
             return contents.ToArray();
         }
+
+        private protected override byte[] Between(byte[] a, byte[] b, double t) =>
+            (byte[])(t < 1 ? a : b).Clone();
     }
 
     internal sealed class TextCodec : UnitsCodec<string>

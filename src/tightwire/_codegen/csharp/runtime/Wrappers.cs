@@ -22,6 +22,8 @@ namespace Tightwire.Internal
         internal override bool IsNull(T value) => inner.IsNull(value);
 
         internal override string Show(T value) => inner.Show(value);
+
+        private protected override T Between(T a, T b, double t) => inner.Blend(a, b, t);
     }
 
     // A bool says whether the value is there. `T` is the type that may be null.
@@ -119,6 +121,8 @@ namespace Tightwire.Internal
         internal override void Write(ref Writer w, T? value) => inner.Write(ref w, value!.Value);
 
         internal override T? Read(ref Reader r) => inner.Read(ref r);
+
+        private protected override T? Between(T? a, T? b, double t) => inner.Blend(a!.Value, b!.Value, t);
     }
 
     // A value that C# holds as another type. The codec inside is fetched late, for recursion.
@@ -142,6 +146,9 @@ namespace Tightwire.Internal
         internal override void Write(ref Writer w, T value) => inner().Write(ref w, toWire(value));
 
         internal override T Read(ref Reader r) => fromWire(inner().Read(ref r));
+
+        private protected override T Between(T a, T b, double t) =>
+            fromWire(inner().Blend(toWire(a), toWire(b), t));
     }
 
     // A tuple of one carries a null where a bare one is not allowed, or means something else.
@@ -232,6 +239,8 @@ namespace Tightwire.Internal
             Sized.Close(ref contents, strict);
             return value;
         }
+
+        private protected override T Between(T a, T b, double t) => inner.Blend(a, b, t);
     }
 
     internal sealed class AlignedCodec<T> : WrapperCodec<T>

@@ -34,6 +34,11 @@ export class Enum<T> implements Codec<T> {
     return number as unknown as T;
   }
 
+  lerp(a: T, b: T, t: number): T {
+    const value = t < 1 ? a : b;
+    return typeof value === "object" && isBytes(value) ? (new Uint8Array(value) as T) : value;
+  }
+
   private writeOther(w: Writer, value: unknown): void {
     if (this.open) return this.number.write(w, value as Id);
     for (const [number, member] of this.values) {

@@ -1,3 +1,4 @@
+import { blend, hold } from "./blending.js";
 import { type Codec, Compound, type Reader, type Writer } from "./cursor.js";
 import { DecodeError, isBytes, isMap, show } from "./errors.js";
 import type { Length } from "./lengths.js";
@@ -24,6 +25,11 @@ export class List<T> extends Compound<T[]> {
     for (let i = 0; i < count; i++) this.item.write(w.at(i), value[i]!);
     w.leave();
     this.length.close(w);
+  }
+
+  lerp(a: T[], b: T[], t: number): T[] {
+    if (a.length === b.length) return a.map((each, i) => blend(this.item, each, b[i]!, t));
+    return (t < 1 ? a : b).map((each) => hold(this.item, each, each, 0));
   }
 
   protected parse(r: Reader): T[] {
@@ -62,7 +68,7 @@ class Keys {
     return this.seen.add(this.spell(key)).size > before;
   }
 
-  private spell(key: unknown): string {
+  spell(key: unknown): string {
     if (typeof key === "string") {
       // By number, since a long string can be in many keys at the cost of a few bits.
       if (!this.texts.has(key)) this.texts.set(key, this.texts.size);
@@ -135,6 +141,25 @@ export class Dict<K, V> extends Compound<Map<K, V>> {
     }
     w.leave();
     this.length.close(w);
+  }
+
+  lerp(a: Map<K, V>, b: Map<K, V>, t: number): Map<K, V> {
+    const [kept, other] = t < 1 ? [a, b] : [b, a];
+    const keys = this.exact ? null : new Keys();
+    const partners: Map<unknown, V> = keys
+      ? new Map(Array.from(other, ([key, value]) => [key === key ? keys.spell(key) : null, value]))
+      : other;
+    const entries = new Map<K, V>();
+    for (const [key, own] of kept) {
+      const partner = partners.get(keys ? keys.spell(key) : key);
+      const value =
+        partner === undefined
+          ? hold(this.value, own, own, 0)
+          : blend(this.value, t < 1 ? own : partner, t < 1 ? partner : own, t);
+      entries.set(hold(this.key, key, key, 0), value);
+    }
+    if (hadNegativeZero.has(kept)) hadNegativeZero.add(entries);
+    return entries;
   }
 
   protected parse(r: Reader): Map<K, V> {

@@ -10,6 +10,11 @@ export type OwnBytes = ReturnType<Uint8Array["slice"]>;
 export interface Codec<T> {
   write(w: Writer, value: T): void;
   read(r: Reader): T;
+  /**
+   * Blends two values that are not null. Given one twice and a `t` of 0, it makes an exact copy.
+   * Without it, a value is `a` until `t` reaches 1.
+   */
+  lerp?(a: T, b: T, t: number): T;
 }
 
 /** A level of a path: a field's name, an index, or what spells a dict's key. */

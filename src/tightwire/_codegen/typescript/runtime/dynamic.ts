@@ -71,6 +71,15 @@ export class Any extends Compound<Value> {
     w.strings = null;
   }
 
+  lerp(a: Value, b: Value, t: number): Value {
+    const value = t < 1 ? a : b;
+    if (typeof value !== "object" || value === null) return value;
+    if (isBytes(value)) return new Uint8Array(value);
+    const copy = (each: Value) => this.lerp(each, each, 0);
+    if (isMap(value)) return new Map(Array.from(value, ([key, each]) => [copy(key), copy(each)]));
+    return Object.isFrozen(value) ? Object.freeze(value.map(copy)) : value.map(copy);
+  }
+
   protected parse(r: Reader): Value {
     const place = r.place();
     r.strings = r.resume(place) ?? { list: [], last: -1 };

@@ -1,3 +1,4 @@
+import { alongCircle, alongLine, alongSphere, type Quaternion } from "./blending.js";
 import type { Codec, Reader, Writer } from "./cursor.js";
 import { show } from "./errors.js";
 import { bitLength, held, type Int, type Limits, outside } from "./integers.js";
@@ -14,6 +15,8 @@ interface FloatOptions {
   /** A value must lie in these both before and after narrowing. */
   bounds?: Pair;
   clamp?: boolean;
+  /** What is left of `bounds` after narrowing, where that is less. */
+  reach?: Pair;
 }
 
 /** An IEEE 754 float, or the x87's of 80 bits. */
@@ -21,6 +24,7 @@ export class Float implements Codec<number> {
   private readonly bits: number;
   private readonly bounds: Limits<number> | undefined;
   private readonly clamp: boolean;
+  private readonly reach: Pair;
   /** Which byte of `scratch` comes at each place on the wire. */
   private readonly order: number[];
 
@@ -28,6 +32,8 @@ export class Float implements Codec<number> {
     this.bits = bits;
     this.bounds = options.bounds && { lo: options.bounds[0], hi: options.bounds[1] };
     this.clamp = options.clamp ?? false;
+    const largest = bits === 16 ? 65504 : bits === 32 ? 3.4028234663852886e38 : Infinity;
+    this.reach = options.reach ?? options.bounds ?? [-largest, largest];
     const size = bits / 8;
     const word = !options.bigEndian ? 1 : options.lowWordFirst ? 4 : size;
     this.order = Array.from({ length: size }, (_, i) => {
@@ -63,6 +69,10 @@ export class Float implements Codec<number> {
     }
     if (!this.allows(value)) r.refuse(outside(value, this.bounds!), start);
     return value;
+  }
+
+  lerp(a: number, b: number, t: number): number {
+    return alongLine(a, b, t, this.reach[0], this.reach[1]);
   }
 
   private allows(value: number): boolean {
@@ -178,6 +188,10 @@ export class Stepped implements Codec<number> {
     if (steps < this.steps.lo || steps > this.steps.hi) r.refuse(outside(value, this), start);
     return value;
   }
+
+  lerp(a: number, b: number, t: number): number {
+    return alongLine(a, b, t, this.lo, this.hi);
+  }
 }
 
 /** Steps that wrap around after a turn. */
@@ -207,10 +221,11 @@ export class Angle implements Codec<number> {
   read(r: Reader): number {
     return (this.steps.read(r) * this.numerator) / this.denominator;
   }
-}
 
-/** The parts x, y, z and w. */
-export type Quaternion = [number, number, number, number];
+  lerp(a: number, b: number, t: number): number {
+    return alongCircle(a, b, t, ((this.steps.hi + 1) * this.numerator) / this.denominator);
+  }
+}
 
 /** A unit quaternion: the index of its largest part, then the other three. */
 export class Rotation implements Codec<Quaternion> {
@@ -266,5 +281,9 @@ export class Rotation implements Codec<Quaternion> {
     }
     value[largest] = Math.sqrt(1 - squares);
     return value;
+  }
+
+  lerp(a: Quaternion, b: Quaternion, t: number): Quaternion {
+    return alongSphere(a, b, t);
   }
 }

@@ -95,6 +95,10 @@ export class Bytes extends Units<Uint8Array> {
     // Not `slice`, which on Node's Buffer gives a view.
     return new Uint8Array(bytes);
   }
+
+  lerp(a: Uint8Array, b: Uint8Array, t: number): Uint8Array {
+    return new Uint8Array(t < 1 ? a : b);
+  }
 }
 
 interface TextOptions {

@@ -1,3 +1,4 @@
+import { blend, hold, lerper } from "./blending.js";
 import { type Codec, Compound, type Data, type OwnBytes, Reader, Writer } from "./cursor.js";
 import { show } from "./errors.js";
 import { type Bool, type Id, type Int, outside, type Whole } from "./integers.js";
@@ -24,6 +25,13 @@ export class Struct<T> extends Compound<T> {
     w.leave();
   }
 
+  lerp(a: T, b: T, t: number): T {
+    if (typeof a !== "object" || typeof b !== "object") {
+      throw new TypeError(`expected two objects to blend, got ${show(a)} and ${show(b)}`);
+    }
+    return this.fields.lerp!(a, b, t);
+  }
+
   protected parse(r: Reader): T {
     r.enter();
     const value = this.fields.read(r);
@@ -34,12 +42,20 @@ export class Struct<T> extends Compound<T> {
 
 /** The way back to an enclosing type. */
 export function lazy<T>(target: () => Codec<T>): Codec<T> {
-  return { write: (w, value) => target().write(w, value), read: (r) => target().read(r) };
+  return {
+    write: (w, value) => target().write(w, value),
+    read: (r) => target().read(r),
+    lerp: (a, b, t) => blend(target(), a, b, t),
+  };
 }
 
 /** Keeps an optional's value apart from its absence, where the value itself can be null. */
 export function boxed<T>(inner: Codec<T>): Codec<{ value: T }> {
-  return { write: (w, box) => inner.write(w, box?.value), read: (r) => ({ value: inner.read(r) }) };
+  return {
+    write: (w, box) => inner.write(w, box?.value),
+    read: (r) => ({ value: inner.read(r) }),
+    lerp: (a, b, t) => ({ value: blend(inner, a.value, b.value, t) }),
+  };
 }
 
 /** A bool says whether the value is there. */
@@ -60,6 +76,10 @@ export class Optional<T> implements Codec<T | null> {
   read(r: Reader): T | null {
     return this.present.read(r) ? this.inner.read(r) : null;
   }
+
+  lerp(a: T, b: T, t: number): T {
+    return blend(this.inner, a, b, t);
+  }
 }
 
 /** The earlier field that is called `sibling` says whether the value is there. */
@@ -73,6 +93,7 @@ export function conditional<T>(sibling: string, inner: Codec<T>): Codec<T | null
       if (value !== null) inner.write(w, value);
     },
     read: (r) => (r.holds ? inner.read(r) : null),
+    lerp: (a, b, t) => blend(inner, a!, b!, t),
   };
 }
 
@@ -93,6 +114,7 @@ export function trailing<T>(inner: Codec<T>): Codec<T | null> {
       }
     },
     read: (r) => (r.left >= 8 ? inner.read(r) : null),
+    lerp: (a, b, t) => blend(inner, a!, b!, t),
   };
 }
 
@@ -127,6 +149,17 @@ export class Union<T extends Tagged> implements Codec<T> {
     if (!codec) r.refuse(`${id} is not one of the ids ${show([...this.byId.keys()])}`, start);
     return codec.read(r);
   }
+
+  lerp(a: T, b: T, t: number): T {
+    const first = this.byType.get(a?.$type);
+    const second = this.byType.get(b?.$type);
+    if (!first || !second) {
+      const types = [...this.byType.keys()].join(" or ");
+      throw new TypeError(`expected a $type of ${types}, got ${show((first ? b : a)?.$type)}`);
+    }
+    if (first === second) return blend(first.codec, a, b, t);
+    return hold((t < 1 ? first : second).codec, a, b, t);
+  }
 }
 
 /** A count of bytes, then the value as a packet of its own. */
@@ -150,6 +183,10 @@ export class Sized<T> extends Compound<T> {
     }
     this.size.put(w, contents.length);
     w.bytes(contents);
+  }
+
+  lerp(a: T, b: T, t: number): T {
+    return blend(this.inner, a, b, t);
   }
 
   protected parse(r: Reader): T {
@@ -195,6 +232,7 @@ export function aligned<T>(inner: Codec<T>, { strict = true } = {}): Codec<T> {
       r.skipPadding(strict);
       return inner.read(r);
     },
+    lerp: (a, b, t) => blend(inner, a, b, t),
   };
 }
 
@@ -212,6 +250,7 @@ export function reordered<T>(inner: Codec<T>, { msbFirst = false } = {}): Codec<
       r.setOrder(!msbFirst);
       return value;
     },
+    lerp: (a, b, t) => blend(inner, a, b, t),
   };
 }
 
@@ -224,12 +263,17 @@ export interface Schema<T> {
   strict?: boolean;
 }
 
-/** The `tw.encode` and `tw.decode` of one type. */
+/** The `tw.encode`, `tw.decode` and `tw.lerp` of one type. */
 export interface Packet<T> {
   /** Returns the value's bytes. Throws `EncodeError` for a value that its type does not allow. */
   encode(value: T): OwnBytes;
   /** Returns the value that the bytes hold, and nothing else. Throws `DecodeError`. */
   decode(data: Data): T;
+  /**
+   * Returns a new value, `t` of the way from `a` to `b`. Floats, angles and rotations move, and all
+   * else is `a`'s until `t` reaches 1. Throws `RangeError` if `t` is not finite.
+   */
+  lerp(a: T, b: T, t: number): T;
 }
 
 export function packet<T>({ name, codec, msb = false, strict = true }: Schema<T>): Packet<T> {
@@ -242,6 +286,7 @@ export function packet<T>({ name, codec, msb = false, strict = true }: Schema<T>
       r.requireEnd();
       return value;
     },
+    lerp: lerper(codec),
   };
 }
 
