@@ -4,7 +4,7 @@ from math import isfinite
 from typing import TypeVar
 
 from tightwire._core import schema_of
-from tightwire._lerp.plans import plan_of_class, plan_of_schema
+from tightwire._lerp.cache import plan_of_class, plan_of_schema
 
 _T = TypeVar("_T")
 

@@ -1,39 +1,23 @@
-"""From a wire form to the function that blends its values, made once for each type."""
+"""From a wire form to the function that blends its values."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from functools import lru_cache
 from operator import attrgetter
 from typing import Any, assert_never
 
 from tightwire import _core
 from tightwire._declare.errors import SchemaError, show
 from tightwire._lerp import numbers
+from tightwire._lerp.cache import plan_of_class
 from tightwire._lerp.numbers import Blend
 from tightwire._schema.declaration import declaration_of
 from tightwire._schema.instances import record_builder
 from tightwire._wire import forms as w
 from tightwire._wire.blending import moves, reach_of, turn_of
 
-_MOST_PLANS = 1024
 
-
-def _plan_of_class(cls: type) -> Blend:
-    if declaration_of(cls) is None:
-        raise SchemaError(f"{cls.__name__} is not a message, so the field type must be given")
-    return plan_of_schema(_core.schema_of(cls, None, None))
-
-
-plan_of_class: Callable[[type], Blend] = lru_cache(_MOST_PLANS)(_plan_of_class)
-
-
-@lru_cache(_MOST_PLANS)
-def plan_of_schema(schema: w.Schema) -> Blend:
-    return _Planner().plan(schema.form)
-
-
-class _Planner:
+class Planner:
     def __init__(self) -> None:
         self._done: dict[w.Form, Blend] = {}
 
