@@ -4,6 +4,7 @@ from tightwire import formats, package
 from tightwire._core import (
     Packet,
     Parser,
+    SnapshotChanges,
     SnapshotReceiver,
     SnapshotSender,
     SnapshotWorld,
@@ -104,6 +105,7 @@ __all__ = [
     "Rotation",
     "SchemaError",
     "Since",
+    "SnapshotChanges",
     "SnapshotReceiver",
     "SnapshotSender",
     "SnapshotWorld",

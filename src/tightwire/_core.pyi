@@ -9,11 +9,15 @@ from tightwire._declare.errors import DecodeError
 from tightwire._declare.format import Format
 from tightwire._events.protocol import Protocol
 from tightwire._schema.declaration import DeclaredField
+from tightwire._wire.columns import Layout
 from tightwire._wire.events import Events
 from tightwire._wire.forms import Schema
 
 _T = TypeVar("_T")
 _Bytes: TypeAlias = bytes | bytearray | memoryview | Packet
+_Position: TypeAlias = tuple[str, str] | tuple[str, str, str]
+# For each row of a packet: an id, a kind, and the bits of each of the kind's columns.
+_Trace: TypeAlias = list[tuple[int, int, list[float]]]
 
 def encode(
     value: object, type: object = None, *, format: Format | None = None, version: int | None = None
@@ -189,33 +193,70 @@ class Packet:
 class SnapshotWorld(Generic[_T]):
     def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
     @overload
-    def __new__(cls, type: type[_T], *, version: int | None = None) -> SnapshotWorld[_T]: ...
+    def __new__(
+        cls, type: type[_T], *, version: int | None = None, position: _Position | None = None
+    ) -> SnapshotWorld[_T]: ...
     @overload
-    def __new__(cls, type: object, *, version: int | None = None) -> SnapshotWorld[Any]: ...
+    def __new__(
+        cls, type: object, *, version: int | None = None, position: _Position | None = None
+    ) -> SnapshotWorld[Any]: ...
     def __len__(self) -> int: ...
     @overload
     def capture(self, entities: Mapping[int, _T], /, ids: None = None) -> None: ...
     @overload
     def capture(self, entities: Any, /, ids: Iterable[int]) -> None: ...
+    def near(self, centre: Iterable[float], radius: float, /) -> list[int]: ...
 
 @final
 class SnapshotSender(Generic[_T]):
     def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
     @overload
-    def __new__(cls, type: type[_T], *, version: int | None = None) -> SnapshotSender[_T]: ...
+    def __new__(
+        cls,
+        type: type[_T],
+        *,
+        version: int | None = None,
+        ordered: bool = False,
+        max_entities: int = 16384,
+        max_blob_bytes: int = 262144,
+        seed: int | None = None,
+    ) -> SnapshotSender[_T]: ...
     @overload
-    def __new__(cls, type: object, *, version: int | None = None) -> SnapshotSender[Any]: ...
+    def __new__(
+        cls,
+        type: object,
+        *,
+        version: int | None = None,
+        ordered: bool = False,
+        max_entities: int = 16384,
+        max_blob_bytes: int = 262144,
+        seed: int | None = None,
+    ) -> SnapshotSender[Any]: ...
     def encode(
         self,
         world: Mapping[int, _T] | SnapshotWorld[_T],
         *,
+        tick: int | None = None,
         visible: Iterable[int] | None = None,
+        owned: Iterable[int] | None = None,
         max_bytes: int | None = None,
         priority: Mapping[int, float] | None = None,
     ) -> bytes: ...
     def ack(self, ack: int | None, /) -> None: ...
-    def _start_profile(self) -> None: ...
-    def _profile(self) -> dict[str, float]: ...
+    def keyframe(self) -> bytes: ...
+    def _trace(self, trace: _Trace | None) -> Layout: ...
+
+@final
+class SnapshotChanges(Generic[_T]):
+    def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
+    @property
+    def spawned(self) -> dict[int, _T]: ...
+    @property
+    def changed(self) -> dict[int, frozenset[str]]: ...
+    @property
+    def removed(self) -> dict[int, _T]: ...
+    @property
+    def hidden(self) -> frozenset[int]: ...
 
 @final
 class SnapshotReceiver(Generic[_T]):
@@ -226,6 +267,7 @@ class SnapshotReceiver(Generic[_T]):
         type: type[_T],
         *,
         version: int | None = None,
+        ordered: bool = False,
         max_entities: int = 16384,
         max_blob_bytes: int = 262144,
     ) -> SnapshotReceiver[_T]: ...
@@ -235,12 +277,19 @@ class SnapshotReceiver(Generic[_T]):
         type: object,
         *,
         version: int | None = None,
+        ordered: bool = False,
         max_entities: int = 16384,
         max_blob_bytes: int = 262144,
     ) -> SnapshotReceiver[Any]: ...
     @property
     def ack(self) -> int | None: ...
     @property
+    def tick(self) -> int | None: ...
+    @property
+    def world(self) -> Mapping[int, _T]: ...
+    @property
     def stale(self) -> frozenset[int]: ...
-    def _arguments(self) -> tuple[Any, int | None, int, int]: ...
+    def apply(self, data: _Bytes, /) -> SnapshotChanges[_T] | None: ...
     def decode(self, data: _Bytes, /) -> dict[int, _T] | None: ...
+    def _arguments(self) -> tuple[Any, int | None, bool, int, int]: ...
+    def _trace(self, trace: _Trace | None) -> Layout: ...

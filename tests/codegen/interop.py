@@ -15,9 +15,12 @@ or "-" if there are none; lists have commas between their items.
     snapshots MODULE RECEIVER CODEC PACKETS
                                       gives one receiver each packet:   ok OUTCOMES
 
-An outcome is "ignored", "refused" or "ACK:STALE:DIGEST". STALE is the ids, ascending, with dots
-between. DIGEST is the first 16 hex digits of the SHA-256 of each entity by ascending id: the id
-as a little-endian u32, then the entity as CODEC encodes it.
+An outcome is "ignored", "refused" or "ACK:TICK:STALE:SPAWNED:CHANGED:REMOVED:HIDDEN:DIGEST", from
+the receiver's `apply`. TICK is "-" for none. The next five are ids, ascending, with dots between.
+Each id of CHANGED is followed by "=" and the names of its fields, in lower case, without
+underscores, sorted and joined by "+". DIGEST is the first 16 hex digits of the SHA-256 of each
+entity of the world and then each of `removed`, both by ascending id: the id as a little-endian
+u32, then the entity as CODEC encodes it.
 
 A `DecodeError` is answered with "refused BIT_OFFSET PATH", or "truncated" or "mismatch" in place
 of "refused"; an `EncodeError` with "unencodable PATH". Exports go by their Python names.

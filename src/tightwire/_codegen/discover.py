@@ -72,8 +72,8 @@ def _export(name: str, value: Any, doc: str) -> model.Export | None:
         oldest, hashed = value._own.layouts[-1]
         return model.Hello(name, doc, value._own.newest, hashed, oldest)
     if isinstance(value, SnapshotReceiver):
-        entity, version, *limits = value._arguments()
-        return model.Receiver(name, doc, schema_for(entity, version=version), *limits)
+        entity, version, ordered, *limits = value._arguments()
+        return model.Receiver(name, doc, schema_for(entity, version=version), *limits, ordered)
     if _is_message(value):
         return model.Codec(
             name, doc, schema_for(value), value if name == class_name(value) else None

@@ -89,6 +89,8 @@ class Syntax:
     box_value: str
     column: str
     blob_column: str
+    # It also gets the columns of the item.
+    list_column: str
     column_type: str
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from tightwire._wire import forms as w
-from tightwire._wire.columns import Layout, layout_of
+from tightwire._wire.columns import Layout, fingerprint_of, layout_of
 from tightwire._wire.events import Events
 
 
@@ -102,10 +102,16 @@ class Receiver:
     schema: w.Schema
     max_entities: int
     max_blob_bytes: int
+    ordered: bool = False
 
     @cached_property
     def layout(self) -> Layout:
         return layout_of(self.schema)
+
+    @property
+    def key(self) -> int:
+        """What each packet's check starts from."""
+        return fingerprint_of(self.schema) % 2**32
 
 
 @dataclass(frozen=True)

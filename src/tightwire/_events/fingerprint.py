@@ -11,9 +11,8 @@ def fingerprint(*protocols_or_types: object, version: int | None = None) -> int:
 
         assert tw.fingerprint(to_server, version=1) == tw.fingerprint(old_to_server)
     """
-    from hashlib import sha256
-
     from tightwire._events.layouts import canonical_text, roots_at
+    from tightwire._schema.canonical import hash_of
 
     texts = map(canonical_text, roots_at(protocols_or_types, checked_version(version)))
-    return int.from_bytes(sha256("\n\n".join(texts).encode()).digest()[:8], "little")
+    return hash_of("\n\n".join(texts))

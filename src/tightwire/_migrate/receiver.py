@@ -22,7 +22,7 @@ _FIRST_BYTES_OF_FORMAT_2 = 3, 5, 7
 
 class Receiver:
     def __init__(self, schema: Schema, limits: Limits) -> None:
-        layout = layout_of(schema)
+        layout = layout_of(schema, by_item=False)
         self._kinds, self._kind_bits = [columns for _, columns in layout.kinds], layout.kind_bits
         self._codec = _core.Compiled(replace(layout.packed, name=""))
         self._limits, self._empty = limits, empty_frame(self._kinds)

@@ -14,6 +14,12 @@ from tightwire._schema.storage import Exactly, Sibling, Storage, Terminated, Tes
 from tightwire._schema.walk import children, walk
 
 
+def hash_of(text: str) -> int:
+    from hashlib import sha256
+
+    return int.from_bytes(sha256(text.encode()).digest()[:8], "little")
+
+
 def schema_text(declared: n.Node, msb_first: bool) -> str:
     """A line for each distinct node, with the line numbers of its children."""
     root = essence(declared)

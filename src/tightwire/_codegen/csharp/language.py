@@ -67,6 +67,7 @@ class CSharp(Language):
         box_value="new({})",
         column="new({0.size}, {0.zero}, {0.bits}, {0.guards})",
         blob_column="Tw::Column.Blob",
+        list_column="Tw::Column.Blob",
         column_type="Tw::Column",
     )
     value_kinds = frozenset(

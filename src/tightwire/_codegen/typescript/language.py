@@ -48,6 +48,7 @@ class TypeScript(Language):
         box_value="{{ value: {} }}",
         column="[{0.size}, {0.zero}, {0.guards}]",
         blob_column="null",
+        list_column="null",
         column_type="",
     )
     value_kinds = frozenset(

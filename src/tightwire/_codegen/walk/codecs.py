@@ -4,6 +4,7 @@ Every runtime has a codec for each `kind`, which takes the arguments that are li
 """
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, assert_never
 
@@ -15,6 +16,7 @@ from tightwire._codegen.walk.constants import Constants
 from tightwire._codegen.walk.shapes import shape_of
 from tightwire._codegen.walk.types import Types, holds_itself, within_field
 from tightwire._wire import forms as w
+from tightwire._wire.columns import Column
 from tightwire._wire.blending import reach_of
 
 # No buffer is this long, and every language's integers hold it.
@@ -75,15 +77,19 @@ class Codecs:
 
     def receiver(self, receiver: model.Receiver) -> tuple[Type, Made, str]:
         """The type of an entity, the codec of its packed form, and the columns of each kind."""
-        array, syntax, packed = self.language.array, self._syntax, receiver.layout.packed.form
-        kinds = [
-            array(
-                [(syntax.blob_column if c.blob else syntax.column).format(c) for c in columns],
-                syntax.column_type,
-            )
-            for _, columns in receiver.layout.kinds
+        packed = receiver.layout.packed.form
+        kinds = self.language.array([self._columns(kind.columns) for kind in receiver.layout.kinds])
+        return self.types.of(packed), self.named(packed, f"{receiver.name}_entity"), kinds
+
+    def _columns(self, columns: Sequence[Column]) -> str:
+        syntax = self._syntax
+        made = [
+            syntax.list_column.format(each, self._columns(each.item))
+            if each.item
+            else (syntax.column if each.size else syntax.blob_column).format(each)
+            for each in columns
         ]
-        return self.types.of(packed), self.named(packed, f"{receiver.name}_entity"), array(kinds)
+        return self.language.array(made, syntax.column_type)
 
     def storage(self, storage: w.Storage, big: bool = False) -> Made:
         """Counts and steps are never `big`: at that size they only need to be refused."""

@@ -1,114 +1,304 @@
-# Chooses which entities go into a packet that cannot hold them all.
-#
-# What an entity costs depends on all that was coded before it, so the choice is made by trial: pick
-# by the costs last measured, encode, correct the costs, and pick again.
-
-cdef struct Weight:
-    uint32_t id
-    double weight
-    bint too_large
-
-
-cdef struct Claim:
-    # An entity's bid for room in this packet. `weight` is `waited` plus `priority`.
-    size_t item
-    double waited, priority, weight
-    # Settles ties, differently in each packet, so that low ids get no more turns than high ones.
-    uint64_t lot
-    bint differs
-    bint in_baseline
-    # When it was last tried, it alone took more than all the room.
-    bint too_large
-    # It is sent whatever else has to make way.
-    bint due
-    # What is done with it if it is not picked.
-    uint8_t otherwise
-
-
-cdef enum Thrift:
-    HOLD_WHAT_DIFFERS
-    # Telling the unchanged from the waiting can itself take a bit for each entity.
-    HOLD_EVERYTHING
-
+# Fills a packet that cannot hold everything. Each record is coded once, and taken back if it turns
+# out not to fit. Guesses at their sizes only decide which are tried, so that they go in few sweeps.
 
 cdef enum:
-    MOST_TRIALS = 12
-    TRIALS_TO_FILL_SLACK = 2
+    # What may follow the last record: END, `listed`, the trail, and the coder's last bit.
+    CLOSING_BITS = 15 + 10 + 16 + 1
+    BITS_OF_A_REMOVAL = 10
+    LEAST_BITS_FOR_A_PIECE = 128
+    ROUNDS = 3
+    MISSES_THAT_END_A_ROUND = 3
 
 
-cdef inline uint64_t draw_lot(uint32_t id, uint32_t sequence) noexcept:
-    cdef uint64_t mixed = (<uint64_t>sequence << 32 | id) * 0x9E3779B97F4A7C15ULL
-    return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15ULL
-
-
-cdef int heaviest_first(const void* a, const void* b) noexcept nogil:
-    cdef const Claim* first = (<Claim**>a)[0]
-    cdef const Claim* second = (<Claim**>b)[0]
-    if first.weight != second.weight:
-        return 1 if first.weight < second.weight else -1
-    # Some C libraries compare an item with itself.
-    return (first.lot > second.lot) - (first.lot < second.lot)
-
-
-cdef inline double packets_waited(const Claim* claim) noexcept nogil:
-    return claim.waited / claim.priority if claim.priority else INFINITY
-
-
-cdef int freshest_first(const void* a, const void* b) noexcept nogil:
-    cdef double first = packets_waited((<Claim**>a)[0]), second = packets_waited((<Claim**>b)[0])
-    return (first > second) - (first < second) if first != second else heaviest_first(b, a)
-
-
-cdef inline bint frame_has(const SnapFrame* frame, size_t* cursor, const SnapItem* item) noexcept:
-    """Whether `frame` has this id with this kind. Items must be asked for in order."""
-    if frame == NULL:
-        return False
-    while cursor[0] < frame.count and frame.entries[cursor[0]].id < item.id:
-        cursor[0] += 1
-    if cursor[0] == frame.count or frame.entries[cursor[0]].id != item.id:
-        return False
-    return frame.entries[cursor[0]].row.kind == item.row.kind
-
-
-cdef inline int run_encoder(SnapEncoder* encoder) except -1:
-    if snap_encode(encoder) != SNAP_OK:
-        raise MemoryError
-    return 0
+cdef inline uint32_t heaviest_first(const Slot* slot, uint64_t now) noexcept:
+    """A sorting key. Ties go by lot, so that low ids get no more turns than high ones."""
+    cdef uint32_t pattern, lot = (slot.id + <uint32_t>now * 0x85EBCA6BU) * 0x9E3779B1U
+    memcpy(&pattern, &slot.weight, sizeof(pattern))
+    return (~pattern >> 15 << 8) | (lot ^ lot << 13) * 0x9E3779B1U >> 24
 
 
 @cython.final
 @cython.internal
-cdef class Weights:
-    """A number for some ids, ascending by id."""
-
-    cdef Weight* items
-    cdef size_t count
-
-    def __cinit__(self, size_t room):
-        self.items = <Weight*>allocate(room, sizeof(Weight))
+@cython.no_gc
+cdef class Budget:
+    cdef Draft draft
+    cdef Body body
+    cdef Agenda agenda
+    cdef Slot* slots
+    cdef uint64_t now, acked
+    cdef size_t max_bytes
+    # The bits of a usual record with a row, and the sum and count of those in this packet.
+    cdef double typical
+    cdef size_t row_bits, row_count
+    cdef bint wrote
+    cdef Parcel parcel
+    # What `undo` goes back to.
+    cdef SnapCoder coder_before
+    cdef Sweep sweep_before
+    cdef unsigned after_before
+    cdef size_t records_before, traced_before
+    cdef SnapStats* stats_before
 
     def __dealloc__(self):
-        PyMem_Free(self.items)
+        PyMem_Free(self.stats_before)
 
-    cdef inline void append(self, uint32_t id, double weight, bint too_large) noexcept:
-        self.items[self.count] = Weight(id, weight, too_large)
-        self.count += 1
+    cdef inline size_t written(self) noexcept:
+        return snap_whole_bits_written(&self.body.c.coder)
+
+    cdef int fill(self, Slots ledger, Pairs watch, Pairs priority, size_t limit) except -1:
+        """Writes the list, within `limit` bits."""
+        cdef Pairs urgent = new_pairs(), gone = new_pairs(), queue = new_pairs()
+        cdef size_t i
+        self.stats_before = <SnapStats*>PyMem_Realloc(NULL, self.body.layout.stats_bytes)
+        if self.stats_before == NULL:
+            raise MemoryError
+        self.line_up(priority, urgent, gone, queue)
+        for i in range(urgent.count):
+            if not self.attempt(&self.slots[urgent.key(i)], END, limit):
+                reason = f"it cannot wait, but does not fit in max_bytes, {self.max_bytes}"
+                raise EncodeError(reason, f"world[{self.slots[urgent.key(i)].id}]")
+        cdef bint crowded = queue.count or self.parcel is not None
+        self.take_turns(gone, True, self.share(limit, 0.75) if crowded else limit)
+        self.list_the_waiting(ledger, watch, self.share(limit, 0.125))
+        self.lead(queue, limit)
+        self.take_turns(queue, False, self.beside_the_parcel(limit))
+        if self.parcel is None or not self.send_piece(limit):
+            self.body.action(END)
+        if not self.wrote and (crowded or gone.count) and limit < 2 * LEAST_BITS_FOR_A_PIECE:
+            raise EncodeError(f"max_bytes is {self.max_bytes}, in which nothing fits", "world")
+        self.body.frame.listed = self.body.bit(&self.body.c.stats.listed, self.body.frame.listed)
+        return 0
+
+    cdef inline size_t share(self, size_t limit, double part) noexcept:
+        """The limit that leaves the rest of the room for others."""
+        cdef size_t written = min(self.written(), limit)
+        return written + <size_t>(part * (limit - written))
+
+    cdef size_t beside_the_parcel(self, size_t limit) noexcept:
+        if self.parcel is None:
+            return limit
+        cdef size_t kept = min(limit - self.share(limit, 0.5), 8 * self.parcel.missing)
+        return limit - min(limit, kept + LEAST_BITS_FOR_A_PIECE)
+
+    cdef int line_up(self, Pairs priority, Pairs urgent, Pairs gone, Pairs queue) except -1:
+        cdef size_t i, cursor = 0
+        cdef uint32_t pattern
+        cdef float gain
+        cdef Slot* slot
+        for i in range(self.agenda.slots.count):
+            slot, gain = &self.slots[i], 1
+            if is_spent(slot):
+                continue
+            if slot.row != NULL and priority is not None and priority.has(slot.id, &cursor):
+                pattern = priority.value(cursor)
+                memcpy(&gain, &pattern, sizeof(gain))
+            if gain == INFINITY:
+                urgent.add(i, 0)
+                if self.is_in_parcel(slot):
+                    self.parcel = None
+                continue
+            # What is on its way only has to go again if it turns out to be lost.
+            if slot.sent < slot.since or slot.sent <= self.acked or not self.acked:
+                slot.weight += gain
+            if self.is_in_parcel(slot):
+                continue
+            if slot.row == NULL or slot.doubt and slot.sent < slot.born:
+                gone.add(heaviest_first(slot, self.now), i)
+            if slot.row != NULL:
+                queue.add(heaviest_first(slot, self.now), i)
+        gone.sort()
+        return queue.sort()
+
+    cdef inline bint is_in_parcel(self, const Slot* slot) noexcept:
+        return self.parcel is not None and self.parcel.entry.id == slot.id
+
+    cdef int lead(self, Pairs queue, size_t limit) except -1:
+        """Sees to it that the heaviest goes: with the others, or before them, or in a parcel."""
+        cdef Slot* slot
+        cdef size_t i
+        for i in range(queue.count):
+            slot = &self.slots[queue.value(i)]
+            if self.admits(slot, slot.row) and not (slot.large and self.parcel is not None):
+                break
+        else:
+            return 0
+        limit = self.beside_the_parcel(limit)
+        if not slot.missed and self.written() + guess(slot, self.typical) < self.share(limit, 0.25):
+            slot.missed = True
+        elif not self.attempt(slot, END, limit):
+            slot.large = True
+            # A parcel goes against the base, which a record in flight could still change.
+            if self.parcel is None and (must_spawn(slot) or slot.sent <= self.acked):
+                self.parcel = wrap(self.body.layout, slot, self.now, self.body.limits)
+                slot.cost = min(8 * self.parcel.missing, <size_t>UINT32_MAX)
+        return 0
+
+    cdef int take_turns(self, Pairs queue, bint removing, size_t limit) except -1:
+        """Each round picks the heaviest that should fit, and codes them in order of id."""
+        cdef Pairs picked = new_pairs()
+        cdef size_t i, left, misses
+        cdef double room, cost
+        cdef Slot* slot
+        cdef int round
+        for round in range(ROUNDS):
+            # Were the first guess too high, those with high ids would lose their turns.
+            room = <double>self.share(limit, 1 if round else 0.875) - self.written()
+            left = picked.count = misses = 0
+            for i in range(queue.count):
+                slot = &self.slots[queue.value(i)]
+                if slot.sent == self.now or not removing and self.is_in_parcel(slot):
+                    continue
+                cost = BITS_OF_A_REMOVAL if removing else guess(slot, self.typical)
+                if cost <= room:
+                    room -= cost
+                    picked.add(queue.value(i), 0)
+                else:
+                    queue.items[left] = queue.items[i]
+                    left += 1
+            queue.count = left
+            picked.sort()
+            self.body.expect_spawns(picked.count)
+            for i in range(picked.count):
+                slot = &self.slots[picked.key(i)]
+                if removing or self.admits(slot, slot.row):
+                    action = OUST if removing and slot.row != NULL else END
+                    misses += not self.attempt(slot, action, limit)
+                if misses == MISSES_THAT_END_A_ROUND:
+                    return 0
+        return 0
+
+    cdef inline bint admits(self, const Slot* slot, const SnapRow* row) noexcept:
+        """Whether the client stays within its limits, whichever packets it has missed."""
+        cdef Agenda agenda = self.agenda
+        return agenda.held_count + (not slot.shown) <= self.body.limits.entities and (
+            row.weight < slot.claim
+            or agenda.held_weight - slot.claim + row.weight <= self.body.limits.weight
+        )
+
+    cdef inline void count_in(self, const Slot* slot, const SnapRow* row) noexcept:
+        self.agenda.held_count += (row != NULL) - slot.shown
+        self.agenda.held_weight += (0 if row == NULL else row.weight) - slot.claim
+
+    cdef bint attempt(self, Slot* slot, Action action, size_t limit) except -1:
+        """Writes the slot's news, or another `action` than END, if that fits."""
+        action = action_for(slot) if action == END else action
+        cdef const SnapKind* kind = NULL
+        cdef size_t start = self.written(), worst = 44 * 8
+        if has_row(action):
+            kind = &self.body.layout.kinds[slot.row.kind]
+            worst += limit if kind.has_tail else <size_t>104 * kind.column_count
+        if start + worst > limit:
+            self.mark(kind)
+        self.draft.write(slot, action)
+        cdef size_t bits = self.written() - start
+        if start + bits > limit:
+            self.undo(kind)
+            slot.cost = max(slot.cost, bits) if kind != NULL else slot.cost
+            return False
+        self.draft.accept(slot, action)
+        self.wrote = True
+        if kind != NULL:
+            slot.cost = bits + 1 if action == CHANGE else 0
+            self.row_bits, self.row_count = self.row_bits + bits, self.row_count + 1
+        if action != TOGGLE and action != OUST:
+            self.count_in(slot, slot.row)
+            note_as_sent(slot, slot.row, self.now)
+        return True
+
+    cdef int mark(self, const SnapKind* kind) except -1:
+        self.coder_before, self.after_before = self.body.c.coder, self.body.after
+        self.sweep_before, self.records_before = self.draft.sweep, self.draft.patch.count
+        self.traced_before = 0 if self.body.trace is None else len(self.body.trace)
+        copy_statistics(self.stats_before, self.body.c.stats, kind)
+        return 0
+
+    cdef int undo(self, const SnapKind* kind) except -1:
+        cdef Entries patch = self.draft.patch
+        self.body.c.coder, self.body.after = self.coder_before, self.after_before
+        self.draft.sweep = self.sweep_before
+        while patch.count > self.records_before:
+            patch.count -= 1
+            snap_drop_entry(&patch.items[patch.count])
+        if self.body.trace is not None:
+            del self.body.trace[self.traced_before:]
+        copy_statistics(self.body.c.stats, self.stats_before, kind)
+        return 0
+
+    cdef int list_the_waiting(self, Slots ledger, Pairs watch, size_t limit) except -1:
+        """Toggles the baseline's watch list towards the base's unsettled entities."""
+        cdef Frame frame = self.body.frame
+        cdef size_t i = 0, j = 0, cursor = 0, count = self.agenda.slots.count
+        cdef bint was, unsettled
+        cdef Slot* slot
+        frame.listed = True
+        while i < count or j < watch.count:
+            unsettled = i < count and (j == watch.count or self.slots[i].id <= watch.key(j))
+            was = j < watch.count and (i == count or watch.key(j) <= self.slots[i].id)
+            slot = &self.slots[i] if unsettled else ledger.find(watch.key(j), &cursor)
+            i, j = i + unsettled, j + was
+            if slot == NULL or slot.base.row == NULL:
+                continue
+            if was != unsettled and frame.listed:
+                frame.listed = self.attempt(slot, TOGGLE, limit)
+                was = unsettled if frame.listed else was
+            if was:
+                frame.watch.add(slot.id, 0)
+        return 0
+
+    cdef bint send_piece(self, size_t limit) except -1:
+        cdef Parcel parcel = self.parcel
+        cdef Frame frame = self.body.frame
+        cdef size_t cursor = 0
+        cdef Slot* slot = self.agenda.slots.find(parcel.entry.id, &cursor)
+        # A packet must not both oust an id and complete its parcel.
+        if not self.admits(slot, parcel.entry.row) or slot.doubt and parcel.sequence == self.now:
+            return False
+        self.mark(NULL)
+        self.body.action(PIECE)
+        self.body.parcel(parcel)
+        # It needs no END after it. Raw bytes lose a little to rounding.
+        cdef int64_t room = limit + 15 - limit // 8192 - self.written()
+        room -= 2 * bits_of_a_place(parcel) + 2
+        if room < 8:
+            self.undo(NULL)
+            return False
+        frame.parcel, self.wrote = parcel, True
+        cut_piece(frame, room // 8)
+        code_piece(self.body)
+        self.body.raw_bytes(<uint8_t*><char*>parcel.data + frame.offset, frame.length)
+        slot.shown, slot.claim = True, max(slot.claim, parcel.entry.row.weight)
+        slot.weight = 0
+        if frame.promise:
+            self.draft.patch.add(&parcel.entry).stamp = self.now
+            slot.sent = self.now
+        return True
 
 
-cdef inline Weight weight_of(Weights weights, size_t* cursor, uint32_t id, double default) noexcept:
-    """Ids must be asked for in order."""
-    if weights is not None:
-        while cursor[0] < weights.count and weights.items[cursor[0]].id < id:
-            cursor[0] += 1
-        if cursor[0] < weights.count and weights.items[cursor[0]].id == id:
-            return weights.items[cursor[0]]
-    return Weight(id, default, False)
+cdef inline double guess(const Slot* slot, double typical) noexcept:
+    """The bits of its next record."""
+    if slot.row == NULL:
+        return BITS_OF_A_REMOVAL
+    return slot.cost or typical + (slot.row.weight if must_spawn(slot) else 0)
 
 
-cdef Weights read_priorities(priority):
+cdef inline void copy_statistics(SnapStats* to, const SnapStats* source, const SnapKind* kind) \
+        noexcept:
+    """The shared ones, and those of `kind`."""
+    memcpy(to, source, sizeof(SnapStats))
+    if kind != NULL:
+        memcpy(
+            &to.columns[kind.first_column], &source.columns[kind.first_column],
+            (kind.end_column - kind.first_column) * sizeof(SnapColumnStats)
+        )
+
+
+cdef Pairs read_priorities(priority):
+    """Each id over the bits of a float."""
     cdef dict given = dict(as_dict(priority, "priority must map entity ids to numbers"))
-    cdef Weights weights = Weights(len(given))
+    cdef Pairs weights = new_pairs()
     cdef double number
+    cdef float weight
+    cdef uint32_t pattern
     for id, value in given.items():
         try:
             number = PyFloat_AsDouble(value)
@@ -116,236 +306,8 @@ cdef Weights read_priorities(priority):
             number = -1
         if not number >= 0:
             raise EncodeError(f"{show(value)} is not a number from 0 up", f"priority[{show(id)}]")
-        weights.append(entity_id(id, "priority"), number, False)
-    sort_by_id(weights.items, weights.count, sizeof(Weight))
+        weight = number if number == INFINITY else min(abs(number), 1e30)
+        memcpy(&pattern, &weight, sizeof(pattern))
+        weights.add(entity_id(id, "priority"), pattern)
+    weights.sort()
     return weights
-
-
-@cython.final
-@cython.internal
-cdef class Rationing:
-    """The work of fitting one packet. It leaves the packet in the encoder."""
-
-    cdef SnapEncoder* encoder
-    cdef Py_ssize_t limit
-    cdef Claim* claims
-    # Those that could wait, heaviest first.
-    cdef Claim** queue
-    cdef uint8_t* actions
-    cdef uint8_t* best_actions
-    cdef size_t* costs
-    cdef Thrift thrift
-    # The bytes of a body with nothing picked.
-    cdef Py_ssize_t floor
-
-    def __cinit__(self, size_t count):
-        self.claims = <Claim*>allocate(count, sizeof(Claim))
-        self.queue = <Claim**>allocate(count, sizeof(Claim*))
-        self.actions = <uint8_t*>allocate(count, 1)
-        self.best_actions = <uint8_t*>allocate(count, 1)
-        self.costs = <size_t*>allocate(count, sizeof(size_t))
-
-    def __dealloc__(self):
-        PyMem_Free(self.claims)
-        PyMem_Free(self.queue)
-        PyMem_Free(self.actions)
-        PyMem_Free(self.best_actions)
-        PyMem_Free(self.costs)
-
-    cdef bint everything_fits(self, SnapEncoder* encoder, Py_ssize_t limit) except -1:
-        self.encoder = encoder
-        self.limit = limit
-        # The encoder leaves alone the cost of an unchanged entity.
-        memset(self.costs, 0xFF, encoder.count * sizeof(size_t))
-        encoder.costs = self.costs
-        run_encoder(encoder)
-        encoder.actions = self.actions
-        return <Py_ssize_t>encoder.body_bytes <= limit
-
-    cdef void gather_claims(self, const SnapFrame* last, Weights waited, Weights priority) noexcept:
-        cdef size_t i, in_last = 0, in_baseline = 0, in_waited = 0, in_priority = 0
-        cdef const SnapItem* item
-        cdef Claim* claim
-        cdef Weight before
-        for i in range(self.encoder.count):
-            item = &self.encoder.items[i]
-            claim = &self.claims[i]
-            claim.item = i
-            claim.priority = weight_of(priority, &in_priority, item.id, 1).weight
-            before = weight_of(waited, &in_waited, item.id, 0)
-            claim.waited, claim.too_large = before.weight, before.too_large
-            claim.differs = self.costs[i] != SIZE_MAX
-            claim.in_baseline = frame_has(self.encoder.baseline, &in_baseline, item)
-            # Only what has been sent since it last appeared can be on the receiver's screen.
-            claim.otherwise = SNAP_HOLD if frame_has(last, &in_last, item) else SNAP_LEAVE_OUT
-            claim.weight = claim.waited + claim.priority
-            claim.due = claim.priority == INFINITY
-            if not claim.differs:
-                self.costs[i] = 1
-
-    cdef inline uint8_t unpicked(self, const Claim* claim) noexcept:
-        if claim.due or not (claim.differs or self.thrift == HOLD_EVERYTHING):
-            return SNAP_SEND
-        return claim.otherwise
-
-    cdef Py_ssize_t room_with(self, Thrift thrift) except? -1:
-        cdef size_t i
-        self.thrift = thrift
-        for i in range(self.encoder.count):
-            self.actions[i] = self.unpicked(&self.claims[i])
-        run_encoder(self.encoder)
-        self.floor = self.encoder.body_bytes
-        return self.limit - self.floor
-
-    cdef bint find_room(self, bint no_baseline_in_sight) except -1:
-        """Settles on the least thrift that leaves fair room. False if nothing can fit."""
-        cdef Py_ssize_t room = self.room_with(HOLD_WHAT_DIFFERS)
-        if no_baseline_in_sight:
-            return self.shorten_list(True)
-        if room > self.limit // 4:
-            return True
-        if self.room_with(HOLD_EVERYTHING) > max(0, 2 * room):
-            return True
-        if room >= 0:
-            return self.room_with(HOLD_WHAT_DIFFERS) >= 0
-        return self.floor <= self.limit or self.shorten_list(False)
-
-    cdef bint shorten_list(self, bint keep_moving) except -1:
-        """Leaves out the stalest of the waiting ids that no baseline lists, until the rest fit.
-
-        The next baseline takes over that list, so until then it may fill the packet. If none is
-        coming that would freeze the world, and so `keep_moving` also leaves room for turns.
-        """
-        cdef size_t i, queued = self.line_up(), listed = 0
-        cdef Claim* heaviest = self.queue[0] if keep_moving and queued else NULL
-        for i in range(queued):
-            if self.queue[i].otherwise == SNAP_HOLD and not self.queue[i].in_baseline:
-                self.queue[listed] = self.queue[i]
-                listed += 1
-        qsort(self.queue, listed, sizeof(Claim*), freshest_first)
-
-        cdef Py_ssize_t spare = self.room_listing(0, listed), turn = 0
-        if spare < 0:
-            return False
-        if heaviest != NULL:
-            heaviest.due = True
-            turn = spare - self.room_listing(0, listed)
-            # One huge entity is not worth emptying the world for.
-            heaviest.due = turn <= spare // 2
-            if heaviest.due:
-                spare, turn = spare - turn, 0
-
-        cdef Py_ssize_t allowed = spare - spare // 8 if keep_moving else spare, taken
-        cdef size_t kept = listed
-        while (taken := spare - self.room_listing(kept, listed)) > allowed:
-            kept = <uint64_t>kept * allowed // taken
-        if heaviest != NULL and turn > spare - taken:
-            # It cannot go, so another must head the queue next time.
-            heaviest.weight = 0
-        return True
-
-    cdef Py_ssize_t room_listing(self, size_t kept, size_t listed) except? -1:
-        cdef size_t i
-        for i in range(listed):
-            self.queue[i].otherwise = SNAP_HOLD if i < kept else SNAP_LEAVE_OUT
-        return self.room_with(self.thrift)
-
-    cdef size_t line_up(self) noexcept:
-        cdef size_t i, count = 0
-        for i in range(self.encoder.count):
-            if self.actions[i] != SNAP_SEND:
-                self.claims[i].lot = draw_lot(self.encoder.items[i].id, self.encoder.sequence)
-                self.queue[count] = &self.claims[i]
-                count += 1
-        qsort(self.queue, count, sizeof(Claim*), heaviest_first)
-        return count
-
-    cdef void set_aside_the_too_large(self, size_t queued) noexcept:
-        """Gives only one of them, drawn by lot, another try.
-
-        An entity that resembles an earlier one seems cheap until that one is left out. So each
-        trial exposes just one of many that are too large, and they could use up every trial.
-        """
-        cdef Claim* retried = NULL
-        cdef size_t i
-        for i in range(queued):
-            if self.queue[i].too_large and (retried == NULL or self.queue[i].lot > retried.lot):
-                retried = self.queue[i]
-        for i in range(queued):
-            if self.queue[i].too_large and self.queue[i] != retried:
-                self.costs[self.queue[i].item] = SIZE_MAX
-
-    cdef int fill_room(self) except -1:
-        cdef size_t count = self.encoder.count, queued = self.line_up(), i, item, first = 0, picked
-        cdef double room = 8 * (self.limit - self.floor), used, measured
-        # `extra` is what a pick costs beyond its row: its outcome, or its id and source.
-        cdef double margin = room / 64, extra = 0
-        cdef Py_ssize_t best_bytes = -1, size
-        cdef bint best_is_current = True
-        cdef int trial
-        memcpy(self.best_actions, self.actions, count)
-        self.set_aside_the_too_large(queued)
-
-        for trial in range(MOST_TRIALS):
-            used = picked = 0
-            for i in range(queued):
-                item = self.queue[i].item
-                self.actions[item] = self.unpicked(self.queue[i])
-                # The heaviest claim is spared the margin, so that a large entity gets its turn.
-                if used + self.costs[item] + extra <= (room - margin if picked else room):
-                    self.actions[item] = SNAP_SEND
-                    used += self.costs[item] + extra
-                    first = first if picked else item
-                    picked += 1
-            if not picked or not memcmp(self.actions, self.best_actions, count):
-                break
-            run_encoder(self.encoder)
-            size = self.encoder.body_bytes
-
-            measured = 0
-            for i in range(queued):
-                item = self.queue[i].item
-                if self.actions[item] == SNAP_SEND:
-                    measured += self.costs[item]
-                    self.queue[i].too_large = size > self.limit and (
-                        picked == 1 or self.costs[item] > room
-                    )
-            extra = (8 * (size - self.floor) - measured) / picked
-
-            best_is_current = best_bytes <= size <= self.limit
-            if best_is_current:
-                best_bytes = size
-                memcpy(self.best_actions, self.actions, count)
-            elif size > self.limit:
-                margin += (8 + room / 256) * (1 << trial)
-                if picked == 1:
-                    self.costs[first] = SIZE_MAX
-            if best_bytes >= 0 and (
-                self.limit - best_bytes <= 2 + self.limit // 20 or trial + 1 >= TRIALS_TO_FILL_SLACK
-            ):
-                break
-
-        memcpy(self.actions, self.best_actions, count)
-        return 0 if best_is_current else run_encoder(self.encoder)
-
-    cdef Weights weights_left(self):
-        """What builds up to the next packet.
-
-        An entity that is unchanged against this baseline keeps its weight: it may still be waiting
-        against the next one.
-        """
-        cdef Weights weights = Weights(self.encoder.count)
-        cdef const Claim* claim
-        cdef size_t i
-        cdef double weight
-        for i in range(self.encoder.count):
-            claim = &self.claims[i]
-            if self.actions[i] != SNAP_SEND:
-                weight = claim.weight
-            elif claim.differs or self.unpicked(claim) != SNAP_SEND:
-                weight = 0
-            else:
-                weight = claim.waited
-            if weight:
-                weights.append(self.encoder.items[i].id, weight, claim.too_large)
-        return weights

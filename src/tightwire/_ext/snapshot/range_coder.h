@@ -1,8 +1,8 @@
 /* An adaptive range coder for bits, symbols of sixteen and raw bits.
  *
  * Each function serves both directions: it takes the value to write and returns the value that was
- * written or read. `mode` is always a constant, so the compiler keeps one side and a model is
- * stated only once.
+ * written or read. In the hot loops `mode` is a constant, so the compiler keeps one side and a
+ * model is stated only once.
  */
 #ifndef TW_SNAPSHOT_RANGE_CODER_H
 #define TW_SNAPSHOT_RANGE_CODER_H
@@ -24,23 +24,21 @@
 #define SNAP_VECTOR_LOOP
 #endif
 
-/* Profiling is encoding that also adds up where the bits go. */
-typedef enum { SNAP_DECODING, SNAP_ENCODING, SNAP_PROFILING } SnapMode;
+typedef enum { SNAP_DECODING, SNAP_ENCODING } SnapMode;
 
 typedef enum {
     SNAP_OK,
     SNAP_NO_MEMORY,
     SNAP_DAMAGED,
-    SNAP_TOO_MANY_ENTITIES,
     SNAP_TOO_MANY_BLOB_BYTES
 } SnapStatus;
 
 /* The chance of a zero in 4096ths, over four bits that count the cell's first uses. */
 typedef uint16_t SnapCell;
 #define SNAP_FRESH_CELL (2048 << 4)
-/* Where a long run of zeros or of ones leaves a cell: one more would move it by under a half. */
-#define SNAP_SETTLED_ON_ZERO (4075 << 4 | 15)
-#define SNAP_SETTLED_ON_ONE (21 << 4 | 15)
+/* Where a long run of zeros or of ones leaves a cell: one more would not move it. */
+#define SNAP_SETTLED_ON_ZERO (4090 << 4 | 15)
+#define SNAP_SETTLED_ON_ONE (6 << 4 | 15)
 
 /* The chances of sixteen symbols. Out of 32768, those up to `s` together have `sums[s] + s + 1`,
  * so that none is ever impossible. */
@@ -56,6 +54,9 @@ static const int32_t snap_cell_rates[16] = {43691, 26214, 18725, 14564, 11916, 1
                                             5958,  5041,  4369,  3641,  3121,  2621,  2185, 1638};
 static const int16_t snap_table_rates[16] = {21845, 13107, 9362, 7282, 5958, 5041, 4096, 3449,
                                              2979,  2520,  2184, 1820, 1560, 1310, 1092, 819};
+
+/* The zeros that a decoder may read past the end. They bound the work that a packet can cause. */
+enum { SNAP_MOST_IMPLIED = 8 };
 
 typedef struct {
     uint32_t range;
@@ -154,10 +155,11 @@ TW_INLINE unsigned snap_find_symbol(const SnapTable *table, int16_t point) {
     return passed;
 }
 
-TW_INLINE void snap_learn_bit(SnapCell *cell, int32_t target) {
-    int32_t uses = *cell & 15;
-    int32_t step = ((target - (*cell >> 4)) * snap_cell_rates[uses] + 32768) >> 16;
-    *cell = (SnapCell)(*cell + step * 16 + (uses < 15));
+/* `if_one` is 0 or -1. Steps are rounded mostly up, or a cell would stop well short of certain. */
+TW_INLINE void snap_learn_bit(SnapCell *cell, int32_t if_one) {
+    int32_t uses = *cell & 15, distance = (*cell >> 4 ^ (4095 & ~if_one)) + if_one;
+    int32_t step = (distance * snap_cell_rates[uses] + 57344) >> 16;
+    *cell = (SnapCell)(*cell + ((step ^ if_one) - if_one) * 16 + (uses < 15));
 }
 
 /* For a bit that the caller branches on. */
@@ -168,10 +170,10 @@ TW_INLINE unsigned snap_code_bit(SnapCoder *coder, SnapMode mode, SnapCell *cell
         if (mode == SNAP_DECODING) coder->code -= bound;
         else coder->low += bound;
         coder->range -= bound;
-        if (*cell != SNAP_SETTLED_ON_ONE) snap_learn_bit(cell, 1);
+        if (*cell != SNAP_SETTLED_ON_ONE) snap_learn_bit(cell, -1);
     } else {
         coder->range = bound;
-        if (*cell != SNAP_SETTLED_ON_ZERO) snap_learn_bit(cell, 4095);
+        if (*cell != SNAP_SETTLED_ON_ZERO) snap_learn_bit(cell, 0);
     }
     if (coder->range < 1u << 24) snap_widen(coder, mode);
     return bit;
@@ -185,7 +187,7 @@ TW_INLINE unsigned snap_code_toss(SnapCoder *coder, SnapMode mode, SnapCell *cel
     if (mode == SNAP_DECODING) coder->code -= bound & if_one;
     else coder->low += bound & if_one;
     coder->range = bound + ((coder->range - 2 * bound) & if_one);
-    snap_learn_bit(cell, 4095 - (int32_t)(4094 & if_one));
+    snap_learn_bit(cell, -(int32_t)bit);
     if (coder->range < 1u << 24) snap_widen(coder, mode);
     return bit;
 }
@@ -262,27 +264,37 @@ TW_INLINE uint32_t snap_code_number(SnapCoder *coder, SnapMode mode, SnapTable *
 }
 
 TW_INLINE size_t snap_whole_bits_written(const SnapCoder *coder) {
-    return coder->position * 16 + coder->held + 32 - snap_width(coder->range);
+    return coder->position * 16 + coder->held + 33 - snap_width(coder->range);
 }
 
-TW_INLINE double snap_bits_written(const SnapCoder *coder) {
-    return (double)(coder->position * 16 + coder->held + 32) - log2(coder->range);
+/* Only the difference between two of these means anything. */
+TW_INLINE double snap_bits_coded(const SnapCoder *coder, SnapMode mode) {
+    size_t whole = mode == SNAP_DECODING ? coder->position * 8 : coder->position * 16 + coder->held;
+    return (double)whole - log2(coder->range);
 }
 
-/* Ends the stream and settles its carries. Returns its length in bytes, unless the digits ran out
- * of room, which `position > size` shows. */
+/* The encoder's digits have run out of room, or the decoder has run too far past the end. */
+TW_INLINE int snap_overrun(const SnapCoder *coder, SnapMode mode) {
+    return coder->position > coder->size + (mode == SNAP_DECODING ? SNAP_MOST_IMPLIED : 0);
+}
+
+/* Ends the stream and settles its carries. Returns its length in bytes, unless it overran. */
 TW_INLINE size_t snap_finish_encoding(SnapCoder *coder) {
     /* The decoder reads zeros past the end, so take the roundest number in the interval. */
     uint64_t rounded = (coder->low + UINT32_MAX) >> 32 << 32;
     if (rounded >= coder->low + coder->range) rounded = (coder->low + 0xFFFFFF) >> 24 << 24;
+    size_t read = 4 + 2 * coder->position + coder->held / 8;
     snap_put_digit(coder, rounded >> (16 + coder->held));
     if (coder->position > coder->size) return 0;
 
     uint32_t *digits = coder->digits;
     size_t count = coder->position;
     for (size_t i = count - 1; i > 0; i--) digits[i - 1] += digits[i] >> 16;
-    while (count && (digits[count - 1] & 0xFFFF) == 0) count--;
-    return count ? 2 * count - ((digits[count - 1] & 0xFF) == 0) : 0;
+    size_t bytes = 2 * count;
+    while (bytes && read - bytes < SNAP_MOST_IMPLIED &&
+           !(uint8_t)(digits[(bytes - 1) / 2] >> bytes % 2 * 8))
+        bytes--;
+    return bytes;
 }
 
 static inline void snap_copy_digits(uint8_t *output, const uint32_t *digits, size_t bytes) {

@@ -1,38 +1,70 @@
 # The client's side of one connection.
 
 @cython.final
-cdef class SnapshotReceiver:
-    """Turns one `SnapshotSender`'s packets back into worlds, in whatever order they arrive.
+cdef class SnapshotChanges:
+    """What one packet did to `SnapshotReceiver.world`.
 
-    A short packet can describe a large world, so a world may have at most `max_entities` entities,
-    and `max_blob_bytes` of text, lists and other fields of varying length. Raises `SchemaError` for
-    a bad type.
+    `spawned` maps ids to new entities, `changed` to the names of the fields that changed, and
+    `removed` to last states. `hidden` is the ids among those that only left `visible`. An id that
+    now has another entity is in both `removed` and `spawned`, so handle removals first.
+
+        for id in changes.removed:
+            sprites.pop(id).kill()
+    """
+
+    cdef readonly dict spawned, changed, removed
+    cdef readonly frozenset hidden
+
+    def __cinit__(self):
+        self.spawned, self.changed, self.removed, self.hidden = {}, {}, {}, NO_IDS
+
+    @classmethod
+    def __class_getitem__(cls, item, /):
+        return GenericAlias(cls, item)
+
+    def __repr__(self):
+        return (
+            f"SnapshotChanges(spawned={self.spawned!r}, changed={self.changed!r}, "
+            f"removed={self.removed!r}, hidden={self.hidden!r})"
+        )
+
+
+@cython.final
+cdef class SnapshotReceiver:
+    """Turns a `SnapshotSender`'s packets back into a world, in whatever order they arrive.
+
+    Give it the sender's type, `version`, `ordered` and limits. A short packet can describe a large
+    world, so a world may have at most `max_entities` entities, and `max_blob_bytes` of text, lists
+    and other fields of varying length. Raises `SchemaError` for a bad type.
 
         receiver = tw.SnapshotReceiver(Player)
-        world = receiver.decode(data)
+        changes = receiver.apply(data)
         send_to_server(receiver.ack)
     """
 
     cdef EntityLayout layout
-    cdef History history
-    cdef SnapFrame* newest
-    cdef SnapDecoder decoder
-    # The rows of the last world that was given out.
-    cdef Rows view
+    cdef Inbound link
+    # None until `apply` or `world` is first used, since `decode` has no need of it.
+    cdef dict entities
+    cdef object read_only
+    # None until it is asked for.
     cdef frozenset stale_ids
+    # Scratch for the fields that changed, and the sets of their names by kind and mask.
+    cdef uint32_t* fields
+    cdef dict names
     cdef bint busy
 
-    def __cinit__(self, type, *, version=None, max_entities=16384, max_blob_bytes=262144):
-        self.layout = entity_layout(type, version)
-        self.history, self.view, self.stale_ids = History(), Rows(0), NO_IDS
-        self.decoder.layout = &self.layout.c
-        self.decoder.max_entities = whole_number("max_entities", max_entities)
-        self.decoder.max_blob_bytes = whole_number("max_blob_bytes", max_blob_bytes)
-        self.decoder.draft.words = <uint32_t*>allocate(self.layout.c.column_count, sizeof(uint32_t))
+    def __cinit__(
+        self, type, *, version=None, ordered=False, max_entities=16384, max_blob_bytes=262144
+    ):
+        self.layout, self.link, self.names = entity_layout(type, version), Inbound(), {}
+        self.link.layout, self.link.ordered = &self.layout.c, ordered
+        self.link.key = <uint32_t>self.layout.fingerprint
+        self.link.limits = limits_of(max_entities, max_blob_bytes)
+        self.fields = <uint32_t*>allocate(self.layout.c.column_count, sizeof(uint32_t))
 
     def __dealloc__(self):
-        PyMem_Free(self.decoder.draft.words)
-        PyMem_Free(self.decoder.draft.blobs)
+        PyMem_Free(self.fields)
 
     @classmethod
     def __class_getitem__(cls, item, /):
@@ -42,145 +74,180 @@ cdef class SnapshotReceiver:
     @cython.critical_section
     def ack(self):
         """A u16 for the client to send back to `SnapshotSender.ack`, or None before any world."""
-        return None if self.newest == NULL else self.newest.sequence & 0xFFFF
+        return None if self.link.newest is None else ack_of(self.link.newest)
+
+    @property
+    @cython.critical_section
+    def tick(self):
+        """The `tick` that the newest packet was sent with, or None."""
+        return None if self.link.newest is None or self.link.newest.tick < 0 else (
+            self.link.newest.tick
+        )
+
+    @property
+    @cython.critical_section
+    def world(self):
+        """A read-only mapping of ids to entities, which each packet brings up to date."""
+        if self.entities is None:
+            self.enter()
+            try:
+                self.keep_entities()
+            finally:
+                self.busy = False
+        return self.read_only
 
     @property
     @cython.critical_section
     def stale(self):
-        """The ids in the last world that waited for room, and so kept an earlier value."""
+        """The ids in the world that waited for room, and so may have an earlier value."""
+        if self.stale_ids is None:
+            self.enter()
+            try:
+                self.stale_ids = self.link.stale()
+            finally:
+                self.busy = False
         return self.stale_ids
 
-    def _arguments(self):
-        """What it was made with, for the generators of clients."""
-        layout, decoder = self.layout, self.decoder
-        return layout.annotation, layout.version, decoder.max_entities, decoder.max_blob_bytes
+    @cython.critical_section
+    def apply(self, data, /):
+        """Updates `world`, and returns the `SnapshotChanges`. None for a packet that is no newer.
+
+        An entity that changed is a new object, and the others stay the same ones. Raises
+        `DecodeError`, and leaves the world as it was, for a packet that is cut, damaged, of another
+        type or version, or past the limits.
+
+            if (changes := receiver.apply(data)) is not None:
+                for id, entity in changes.spawned.items():
+                    sprites[id] = Sprite(entity)
+        """
+        return self.receive(frozen_bytes(data), True)
 
     @cython.critical_section
     def decode(self, data, /):
-        """Returns the whole world, a new dict by id, or None for a packet no newer than the last.
-
-        Raises `DecodeError`, and stays as it was, for a packet that cannot be right or that passes
-        the limits. Not all damage can be seen: integrity is the transport's job.
+        """As `apply`, but returns the whole world as a new dict of new entities, in order of id.
 
             if (world := receiver.decode(data)) is not None:
                 draw(world)
         """
-        cdef bytes packet = frozen_bytes(data)
+        return self.receive(frozen_bytes(data), False)
+
+    def _arguments(self):
+        """What it was made with, for the generators of clients."""
+        cdef Inbound link = self.link
+        limits = link.limits.entities, link.limits.weight // 8
+        return self.layout.annotation, self.layout.version, link.ordered, *limits
+
+    @cython.critical_section
+    def _trace(self, list trace):
+        """Has `trace` hold the rows of each packet, or with None stops. Returns the `Layout`."""
+        self.link.trace = trace
+        return self.layout.layout
+
+    cdef int enter(self) except -1:
         if self.busy:
             raise RuntimeError("this receiver is already decoding a packet")
         self.busy = True
+        return 0
+
+    cdef object receive(self, bytes packet, bint for_changes):
+        cdef Arrival arrival
+        cdef dict values
+        self.enter()
         try:
-            return self.receive(bytes_data(packet), PyBytes_GET_SIZE(packet))
+            if for_changes and self.entities is None:
+                self.keep_entities()
+            arrival = self.link.read(bytes_data(packet), PyBytes_GET_SIZE(packet))
+            if arrival is None:
+                return None
+            try:
+                values = self.values_of(arrival.update)
+                changes = None if self.entities is None else self.changes_of(arrival.update, values)
+                self.link.take(arrival)
+            except BaseException:
+                self.link.give_up(arrival)
+                raise
+            self.stale_ids = None
+            if changes is None:
+                return self.whole_world(values)
+            for id in changes.removed:
+                del self.entities[id]
+            self.entities.update(values)
+            return changes if for_changes else self.whole_world(None)
         finally:
             self.busy = False
 
-    cdef dict receive(self, const uint8_t* data, Py_ssize_t size):
-        cdef bint is_full = size and data[0] & 1
-        cdef int header = FULL_HEADER_BYTES if is_full else DELTA_HEADER_BYTES
-        cdef uint64_t start = 0
-        cdef uint32_t sequence, age, behind = 0
-        cdef SnapFrame* baseline = NULL
-        if size < header:
-            raise TruncatedError(f"the header needs {header} bytes, with {size} here", "snapshot")
-        memcpy(&start, data, header)
+    cdef int keep_entities(self) except -1:
+        self.entities = self.whole_world(None)
+        self.read_only = MappingProxyType(self.entities)
+        return 0
 
-        if is_full:
-            if data[0] != FULL_SNAPSHOT:
-                raise DecodeError(f"coder {data[0] >> 1} is not known to this release", "snapshot")
-            sequence = <uint32_t>(start >> 8)
-            if self.newest != NULL and <int32_t>(sequence - self.newest.sequence) <= 0:
-                return None
-        else:
-            if self.newest != NULL:
-                behind = (self.newest.sequence - (start >> 1)) & 0x7FFF
-            if self.newest == NULL or behind > MOST_LATE + SNAP_MAX_AGE:
-                raise DecodeError("it is a delta against one that was never received", "snapshot")
-            baseline = self.history.get(self.newest.sequence - behind)
-            if baseline == NULL:
-                return None
-            age = snap_peek_age(baseline, data + header, size - header)
-            if age == 0:
-                self.refuse(SNAP_DAMAGED, header)
-            if age <= behind:
-                return None
-            sequence = baseline.sequence + age
-        return self.read_body(baseline, sequence, data + header, size - header, header)
-
-    cdef dict read_body(
-        self, SnapFrame* baseline, uint32_t sequence, const uint8_t* body, size_t size, int header
-    ):
-        cdef SnapFrame* frame = NULL
-        cdef list stale = []
-        try:
-            self.refuse(snap_decode(&self.decoder, baseline, body, size, &frame), header)
-            view = self.view_of(frame, stale, header)
-            world = self.values_of(view, header)
-            self.stale_ids = frozenset(stale) if stale else NO_IDS
-        except BaseException:
-            snap_free_frame(frame)
-            raise
-        frame.sequence = sequence
-        self.history.add(frame, baseline)
-        self.newest, self.view = frame, view
-        return world
-
-    cdef Rows view_of(self, const SnapFrame* frame, list stale, int header):
-        cdef Rows old = self.view, view = Rows(frame.count)
-        cdef size_t i, at = 0, blob_bytes = 0
-        cdef const SnapEntry* entry
-        cdef SnapRow* row
-        for i in range(frame.count):
-            entry = &frame.entries[i]
-            row = entry.row
-            if entry.history & 3 == SNAP_WAITING:
-                at = old.find(entry.id, at + 1)
-                if at == old.count or old.items[at].row.kind != row.kind:
-                    continue
-                row = old.items[at].row
-                stale.append(entry.id)
-            view.append(entry.id, snap_keep_row(row))
-            blob_bytes += row.blob_bytes
-        if blob_bytes > self.decoder.max_blob_bytes:
-            self.refuse(SNAP_TOO_MANY_BLOB_BYTES, header)
-        return view
-
-    cdef dict values_of(self, Rows view, int header):
+    cdef dict whole_world(self, dict ready):
         cdef dict world = {}
-        cdef Codec codec = self.layout.codec
-        cdef const SnapItem* item
-        cdef size_t i
-        cdef Reader r
-        start_reader(&r, b"", False, "world")
-        r.sized = True
-        for i in range(view.count):
-            item = &view.items[i]
-            # A row has eight spare bytes, which lets every read be a whole word.
-            r.data, r.size = snap_packed(item.row), item.row.packed_bytes + 8
-            if self.layout.c.kinds[item.row.kind].has_blobs:
-                # `Custom` hands the user a packet that holds on to the owner of its bytes.
-                owner = PyBytes_FromStringAndSize(<const char*>r.data, r.size)
-                r.data, r.owner = bytes_data(owner), <PyObject*>owner
-            r.pos, r.end = 0, 8 * item.row.packed_bytes
-            try:
-                world[tw_new_int(item.id)] = codec.decode(&r)
-            except DecodeError as error:
-                name_entity(error, item.id)
-                error.bit_offset = 8 * header
-                raise
+        cdef const SnapMap* shown = &self.link.view.shown
+        cdef const SnapEntry* entry
+        cdef size_t block, i
+        for block in range(shown.block_count):
+            for i in range(shown.blocks[block].count):
+                entry = &shown.blocks[block].entries[i]
+                id = tw_new_int(entry.id)
+                value = ready.get(id, MISSING) if ready else MISSING
+                world[id] = self.layout.value_of(entry.id, entry.row) if value is MISSING else value
         return world
 
-    cdef int refuse(self, SnapStatus status, int header) except -1:
-        if status == SNAP_OK:
-            return 0
-        if status == SNAP_NO_MEMORY:
-            raise MemoryError
-        if status == SNAP_TOO_MANY_ENTITIES:
-            reason = f"it has more entities than max_entities, {self.decoder.max_entities}"
-        elif status == SNAP_TOO_MANY_BLOB_BYTES:
-            reason = f"its text and lists pass max_blob_bytes, {self.decoder.max_blob_bytes}"
-        else:
-            reason = "it is damaged, or was made for another entity type or version"
-        raise DecodeError(reason, "snapshot", 8 * header)
+    cdef dict values_of(self, Update update):
+        cdef dict values = {}
+        cdef const SnapEntry* entry
+        cdef size_t i
+        if (reason := limit_passed(self.link.limits, update.count, update.weight)) is not None:
+            raise DecodeError(reason, "snapshot")
+        for i in range(update.entries.count):
+            entry = &update.entries.items[i]
+            if entry.row != NULL:
+                values[tw_new_int(entry.id)] = self.layout.value_of(entry.id, entry.row)
+        return values
 
+    cdef SnapshotChanges changes_of(self, Update update, dict values):
+        cdef SnapshotChanges changes = SnapshotChanges.__new__(SnapshotChanges)
+        cdef const SnapEntry* entry
+        cdef list hidden = None
+        cdef size_t i
+        for i in range(update.entries.count):
+            entry = &update.entries.items[i]
+            id = tw_new_int(entry.id)
+            if entry.row != NULL and entry.mark != NEW_ENTITY:
+                changes.changed[id] = self.names_of(entry)
+                continue
+            if entry.before != NULL:
+                changes.removed[id] = self.entities[id]
+            if entry.row != NULL:
+                changes.spawned[id] = values[id]
+            elif entry.mark == HIDDEN:
+                hidden = hidden or []
+                hidden.append(id)
+        if hidden:
+            changes.hidden = frozenset(hidden)
+        return changes
 
-cdef frozenset NO_IDS = frozenset()
+    cdef frozenset names_of(self, const SnapEntry* entry):
+        cdef uint32_t index = entry.row.kind
+        cdef size_t i, count = snap_changed_fields(
+            &self.layout.c.kinds[index], entry.before, entry.row, self.fields
+        )
+        cdef bytes key = PyBytes_FromStringAndSize(NULL, 4 * count + 4)
+        memcpy(bytes_data(key), &index, 4)
+        memcpy(bytes_data(key) + 4, self.fields, 4 * count)
+        names = self.names.get(key)
+        if names is not None:
+            return names
+        if self.layout.opaque[index]:
+            kind = self.layout.layout.kinds[index]
+            old = self.layout.value_of(entry.id, entry.before)
+            return kind.fields_that_differ(old, self.layout.value_of(entry.id, entry.row))
+        cdef tuple fields = self.layout.fields[index]
+        cdef list found = []
+        for i in range(count if fields else 0):
+            found.append(fields[self.fields[i]])
+        if len(self.names) == 1024:
+            self.names.clear()
+        self.names[key] = names = frozenset(found)
+        return names

@@ -1,7 +1,9 @@
 /* Rows: one state of one entity, immutable, and shared by every snapshot and sender that has it.
  *
- * A row holds the state twice. The model works on its words, one for each column, and its blobs.
- * The ordinary codecs work on its packed form, which `_wire/columns.py` describes.
+ * A row holds the state twice. The ordinary codecs work on its packed form, which
+ * `_wire/columns.py` describes. The model works on its words: one for each column, and then its
+ * tail. That has, column by column, a blob's bytes padded with zeros to whole words, or the words of
+ * each item of a list.
  */
 #ifndef TW_SNAPSHOT_ROWS_H
 #define TW_SNAPSHOT_ROWS_H
@@ -10,8 +12,10 @@
 
 #include "range_coder.h"
 
+typedef struct SnapKind SnapKind;
+
 typedef struct {
-    /* The number of values, up to 2**32. A blob has 0, and its word is its length. */
+    /* The number of values, up to 2**32. A blob or a list has 0, and its word is its length. */
     int64_t size;
     uint32_t zero;
     /* In the packed form: its width, and how many columns are left out after it if it is 0. */
@@ -19,63 +23,54 @@ typedef struct {
     uint32_t guards;
     /* The greatest width of a residual. */
     uint32_t widest;
+    /* The field of the entity that it is part of. */
+    uint32_t field;
+    /* Of a list. */
+    const SnapKind *item;
 } SnapColumn;
 
 typedef struct {
     size_t references;
-    size_t blob_bytes;
+    /* What it counts for against `max_blob_bytes`, in bits. */
+    uint64_t weight;
+    /* In words. */
+    size_t length;
     size_t packed_bytes;
     uint32_t kind;
-    uint32_t column_count;
-    /* For a sender: a hash of each sixteenth of the words, to find similar rows quickly. */
+    /* For a sender: a hash of each sixteenth of the columns, to find similar rows quickly. */
     uint8_t sketch[16];
-    /* Then the blobs end to end, then the packed form. */
+    /* Then the packed form. */
     uint32_t words[];
 } SnapRow;
 
-typedef struct {
+/* A kind of entity, or the items of one list. */
+struct SnapKind {
     SnapColumn *columns;
     uint32_t column_count;
-    /* Where they start among the layout's. */
-    uint32_t first_column;
-    int has_blobs;
+    /* Where its columns start among the layout's, and where those of its lists' items end. */
+    uint32_t first_column, end_column;
+    int has_tail;
+    /* Of an item, before its tail. */
+    uint32_t weight;
     SnapRow *blank;
-} SnapKind;
+};
 
 typedef struct {
+    /* Those of entities come first, and `kind_count` counts only them. */
     SnapKind *kinds;
     uint32_t kind_count;
     /* The width of the kind's index, which starts the packed form. */
     uint32_t kind_bits;
-    /* Every kind's, end to end. */
     SnapColumn *columns;
     uint32_t column_count;
     void *fresh_stats;
     size_t stats_bytes;
 } SnapLayout;
 
-/* An entity of a world. */
-typedef struct {
-    uint32_t id;
-    SnapRow *row;
-} SnapItem;
-
-/* Whether the rows of one can be coded with the other. */
-static int snap_same_columns(const SnapLayout *a, const SnapLayout *b) {
-    if (a->kind_count != b->kind_count || a->column_count != b->column_count) return 0;
-    for (uint32_t i = 0; i < a->kind_count; i++)
-        if (a->kinds[i].column_count != b->kinds[i].column_count) return 0;
-    return !memcmp(a->columns, b->columns, a->column_count * sizeof *a->columns);
-}
-
-TW_INLINE uint8_t *snap_blobs(const SnapRow *row) {
-    return (uint8_t *)(row->words + row->column_count);
-}
-
-TW_INLINE uint8_t *snap_packed(const SnapRow *row) { return snap_blobs(row) + row->blob_bytes; }
+TW_INLINE uint8_t *snap_packed(const SnapRow *row) { return (uint8_t *)(row->words + row->length); }
 
 TW_INLINE SnapRow *snap_keep_row(SnapRow *row) {
-    (void)tw_count(&row->references, 1);
+    if (row) (void)tw_count(&row->references, 1);
     return row;
 }
 
@@ -85,19 +80,102 @@ TW_INLINE void snap_drop_row(SnapRow *row) {
 
 TW_INLINE int snap_rows_equal(const SnapRow *a, const SnapRow *b) {
     if (a == b) return 1;
-    if (a->kind != b->kind || a->blob_bytes != b->blob_bytes) return 0;
+    if (!a || !b || a->kind != b->kind || a->length != b->length) return 0;
     /* Rows at two addresses nearly always differ, and the sketch nearly always shows it. */
     return !memcmp(a->sketch, b->sketch, sizeof a->sketch) &&
-           !memcmp(a->words, b->words, 4 * (size_t)a->column_count + a->blob_bytes);
+           !memcmp(a->words, b->words, 4 * a->length);
+}
+
+static size_t snap_measure(const SnapKind *kind, const uint32_t *words, uint64_t *weight);
+
+/* The words that a blob or a list of this `length` has in a tail. Adds to `weight`. */
+static size_t snap_measure_tail(const SnapColumn *column, uint32_t length, const uint32_t *tail,
+                                uint64_t *weight) {
+    const SnapKind *item = column->item;
+    *weight += (uint64_t)length * (item ? item->weight : 8);
+    if (!item) return ((size_t)length + 3) / 4;
+    if (!item->has_tail) return (size_t)length * item->column_count;
+    size_t at = 0;
+    while (length--) at += snap_measure(item, tail + at, weight);
+    return at;
+}
+
+static size_t snap_measure(const SnapKind *kind, const uint32_t *words, uint64_t *weight) {
+    size_t at = kind->column_count;
+    for (uint32_t i = 0; kind->has_tail && i < kind->column_count; i++)
+        if (!kind->columns[i].size)
+            at += snap_measure_tail(&kind->columns[i], words[i], words + at, weight);
+    return at;
+}
+
+/* Writes the field of each column in which two rows of a kind differ, each field once. */
+static size_t snap_changed_fields(const SnapKind *kind, const SnapRow *a, const SnapRow *b,
+                                  uint32_t *fields) {
+    const uint32_t *tail_a = a->words + kind->column_count, *tail_b = b->words + kind->column_count;
+    size_t count = 0;
+    for (uint32_t i = 0; i < kind->column_count; i++) {
+        const SnapColumn *column = &kind->columns[i];
+        int differs = a->words[i] != b->words[i];
+        if (kind->has_tail && !column->size) {
+            uint64_t unused = 0;
+            size_t in_a = snap_measure_tail(column, a->words[i], tail_a, &unused);
+            size_t in_b = snap_measure_tail(column, b->words[i], tail_b, &unused);
+            differs |= in_a != in_b || memcmp(tail_a, tail_b, 4 * in_a);
+            tail_a += in_a, tail_b += in_b;
+        }
+        if (differs && !(count && fields[count - 1] == column->field))
+            fields[count++] = column->field;
+    }
+    return count;
+}
+
+/* The words of a row that is being made. */
+typedef struct {
+    uint32_t *words;
+    size_t length, room;
+    /* For a decoder: how much more weight it may take on. */
+    uint64_t allowance;
+} SnapDraft;
+
+/* An item is read against the one before it, so outgrown buffers stay, chained behind the words. */
+static SnapStatus snap_reserve(SnapDraft *draft, size_t more) {
+    if (draft->words && more <= draft->room - draft->length) return SNAP_OK;
+    size_t room = 2 * draft->room + more;
+    void **block = PyMem_Malloc(sizeof(void *) + 4 * room);
+    if (!block) return SNAP_NO_MEMORY;
+    *block = draft->words;
+    if (draft->length) memcpy(block + 1, draft->words, 4 * draft->length);
+    draft->words = (uint32_t *)(block + 1);
+    draft->room = room;
+    return SNAP_OK;
+}
+
+static void snap_free_draft(SnapDraft *draft) {
+    while (draft->words) {
+        void **block = (void **)draft->words - 1;
+        draft->words = *block;
+        PyMem_Free(block);
+    }
 }
 
 /* Eight spare bytes let the packed form be read and written a whole word at a time. */
-static inline SnapRow *snap_new_row(const SnapLayout *layout, uint32_t kind, size_t blob_bytes,
-                                    size_t packed_bytes) {
-    uint32_t count = layout->kinds[kind].column_count;
-    SnapRow *row = PyMem_Malloc(sizeof *row + 4 * (size_t)count + blob_bytes + packed_bytes + 8);
-    if (row) *row = (SnapRow){1, blob_bytes, packed_bytes, kind, count, {0}};
+static SnapRow *snap_new_row(const SnapLayout *layout, uint32_t index, const SnapDraft *draft,
+                             size_t packed_bytes) {
+    SnapRow *row = PyMem_Malloc(sizeof *row + 4 * draft->length + packed_bytes + 8);
+    if (!row) return NULL;
+    *row = (SnapRow){1, 0, draft->length, packed_bytes, index, {0}};
+    memcpy(row->words, draft->words, 4 * draft->length);
+    snap_measure(&layout->kinds[index], row->words, &row->weight);
     return row;
+}
+
+/* With no tail and no packed form, so it can only serve as the row before another. */
+static SnapRow *snap_copy_columns(const SnapRow *row, const SnapKind *kind) {
+    SnapRow *copy = PyMem_Malloc(sizeof *row + 4 * (size_t)kind->column_count);
+    if (!copy) return NULL;
+    *copy = (SnapRow){1, 0, kind->column_count, 0, row->kind, {0}};
+    memcpy(copy->words, row->words, 4 * copy->length);
+    return copy;
 }
 
 TW_INLINE uint32_t snap_take_bits(const uint8_t *packed, size_t *at, uint32_t bits) {
@@ -106,76 +184,98 @@ TW_INLINE uint32_t snap_take_bits(const uint8_t *packed, size_t *at, uint32_t bi
     return (uint32_t)(word & (((uint64_t)1 << bits) - 1));
 }
 
-static void snap_sketch(SnapRow *row) {
-    uint32_t sums[16] = {0};
-    for (uint32_t i = 0; i < row->column_count; i++)
-        sums[i % 16] = (sums[i % 16] + row->words[i]) * 0x9E3779B1u;
-    for (int i = 0; i < 16; i++) row->sketch[i] = (uint8_t)(sums[i] >> 24);
+static SnapStatus snap_unpack(const SnapKind *kind, const uint8_t *packed, size_t *position,
+                              SnapDraft *draft) {
+    size_t start = draft->length, at = *position;
+    if (snap_reserve(draft, kind->column_count)) return SNAP_NO_MEMORY;
+    draft->length += kind->column_count;
+    for (uint32_t i = 0; i < kind->column_count; i++) {
+        const SnapColumn *column = &kind->columns[i];
+        if (!column->size && !column->item) at = (at + 7) / 8 * 8;
+        uint32_t word = draft->words[start + i] = snap_take_bits(packed, &at, column->bits);
+        if (column->size) {
+            for (uint32_t left = word ? 0 : column->guards; left; left--, i++)
+                draft->words[start + i + 1] = kind->columns[i + 1].zero;
+        } else if (column->item) {
+            for (*position = at; word--; at = *position)
+                if (snap_unpack(column->item, packed, position, draft)) return SNAP_NO_MEMORY;
+        } else if (word) {
+            size_t words = ((size_t)word + 3) / 4;
+            if (snap_reserve(draft, words)) return SNAP_NO_MEMORY;
+            draft->words[draft->length + words - 1] = 0;
+            memcpy(draft->words + draft->length, packed + at / 8, word);
+            draft->length += words;
+            at += 8 * (size_t)word;
+        }
+    }
+    *position = at;
+    return SNAP_OK;
 }
 
 /* The row for a packed form that our own codec wrote, with eight readable bytes after it. */
-static SnapRow *snap_row_from_packed(const SnapLayout *layout, const uint8_t *packed, size_t size) {
+static SnapRow *snap_row_from_packed(const SnapLayout *layout, const uint8_t *packed, size_t size,
+                                     SnapDraft *draft) {
     size_t at = 0;
-    uint32_t index = snap_take_bits(packed, &at, layout->kind_bits);
+    uint32_t index = snap_take_bits(packed, &at, layout->kind_bits), sums[16] = {0};
     const SnapKind *kind = &layout->kinds[index];
-    /* The blobs are part of the packed form, so its size is room enough for them. */
-    SnapRow *row = snap_new_row(layout, index, kind->has_blobs ? size : 0, size);
+    draft->length = 0;
+    if (snap_unpack(kind, packed, &at, draft)) return NULL;
+    SnapRow *row = snap_new_row(layout, index, draft, size);
     if (!row) return NULL;
-    size_t blob_bytes = 0;
-    for (uint32_t i = 0; i < kind->column_count; i++) {
-        const SnapColumn *column = &kind->columns[i];
-        if (!column->size) at = (at + 7) / 8 * 8;
-        uint32_t word = row->words[i] = snap_take_bits(packed, &at, column->bits);
-        if (!column->size) {
-            memcpy(snap_blobs(row) + blob_bytes, packed + at / 8, word);
-            blob_bytes += word;
-            at += 8 * (size_t)word;
-        } else if (column->guards && !word) {
-            for (uint32_t last = i + column->guards; i < last; i++)
-                row->words[i + 1] = kind->columns[i + 1].zero;
-        }
-    }
-    row->blob_bytes = blob_bytes;
     memcpy(snap_packed(row), packed, size);
-    snap_sketch(row);
+    for (uint32_t i = 0; i < kind->column_count; i++)
+        sums[i % 16] = (sums[i % 16] + row->words[i]) * 0x9E3779B1u;
+    for (int i = 0; i < 16; i++) row->sketch[i] = (uint8_t)(sums[i] >> 24);
     return row;
 }
 
-static SnapRow *snap_row_from_words(const SnapLayout *layout, uint32_t index, const uint32_t *words,
-                                    const uint8_t *blobs, size_t blob_bytes) {
-    const SnapKind *kind = &layout->kinds[index];
-    /* A column takes four bytes at most, and a blob one more to align it. */
-    size_t room = 4 + 5 * (size_t)kind->column_count + blob_bytes;
-    SnapRow *row = snap_new_row(layout, index, blob_bytes, room);
-    if (!row) return NULL;
-    memcpy(row->words, words, 4 * (size_t)kind->column_count);
-    if (blob_bytes) memcpy(snap_blobs(row), blobs, blob_bytes);
+typedef struct {
+    uint8_t *out;
+    uint64_t pending;
+    uint32_t filled;
+} SnapPacker;
 
-    const uint8_t *blob = snap_blobs(row);
-    uint8_t *out = snap_packed(row);
-    uint64_t pending = index;
-    uint32_t filled = layout->kind_bits;
+/* Returns where the words end. */
+static const uint32_t *snap_pack(const SnapKind *kind, const uint32_t *words, SnapPacker *shared) {
+    const uint32_t *tail = words + kind->column_count;
+    SnapPacker packer = *shared;
     for (uint32_t i = 0; i < kind->column_count; i++) {
         const SnapColumn *column = &kind->columns[i];
         uint32_t word = words[i];
-        if (!column->size) filled = (filled + 7) / 8 * 8;
-        pending |= (uint64_t)word << filled;
-        filled += column->bits;
-        tw_store(out, pending);
-        out += filled / 8;
-        pending >>= filled / 8 * 8;
-        filled %= 8;
-        if (!column->size) {
-            memcpy(out, blob, word);
-            out += word;
-            blob += word;
-        } else if (column->guards && !word) {
-            for (uint32_t left = column->guards; left--;)
-                if (!kind->columns[++i].size) blob += words[i];
+        if (!column->size && !column->item) packer.filled = (packer.filled + 7) / 8 * 8;
+        packer.pending |= (uint64_t)word << packer.filled;
+        packer.filled += column->bits;
+        tw_store(packer.out, packer.pending);
+        packer.out += packer.filled / 8;
+        packer.pending >>= packer.filled / 8 * 8;
+        packer.filled %= 8;
+        if (column->size) {
+            uint64_t unused = 0;
+            for (uint32_t left = word ? 0 : column->guards; left; left--)
+                if (!kind->columns[++i].size)
+                    tail += snap_measure_tail(&kind->columns[i], words[i], tail, &unused);
+        } else if (column->item) {
+            for (*shared = packer; word--;) tail = snap_pack(column->item, tail, shared);
+            packer = *shared;
+        } else {
+            memcpy(packer.out, tail, word);
+            packer.out += word;
+            tail += ((size_t)word + 3) / 4;
         }
     }
-    tw_store(out, pending);
-    row->packed_bytes = (size_t)(out - snap_packed(row)) + (filled + 7) / 8;
+    *shared = packer;
+    return tail;
+}
+
+static SnapRow *snap_row_from_words(const SnapLayout *layout, uint32_t index,
+                                    const SnapDraft *draft) {
+    /* A word takes four bytes at most, and a blob one more to align it. */
+    SnapRow *row = snap_new_row(layout, index, draft, 4 + 5 * draft->length);
+    if (!row) return NULL;
+    SnapPacker packer = {snap_packed(row), index, layout->kind_bits};
+    snap_pack(&layout->kinds[index], row->words, &packer);
+    tw_store(packer.out, packer.pending);
+    row->packed_bytes = (size_t)(packer.out - snap_packed(row)) + (packer.filled + 7) / 8;
     return row;
 }
 

@@ -1,177 +1,188 @@
-# An entity type compiled for snapshots, and the containers that own rows and frames.
+# One capture of a world, and the part of it that a client sees.
 
-@cython.final
-@cython.internal
-cdef class EntityLayout:
-    cdef SnapLayout c
-    # Reads and writes the packed form.
-    cdef Codec codec
-    cdef object annotation, version, layout
-    cdef list column_paths
-    # Writes a NumPy array of entities. Made when it is first needed.
-    cdef Codec array_codec
-
-    def __init__(self, Plan plan):
-        cdef SnapColumn* target
-        from tightwire._wire.columns import layout_of
-
-        layout = layout_of(plan.schema)
-        self.annotation, self.version, self.layout = plan.annotation, plan.version, layout
-        self.codec = codec_of(layout.packed)
-        self.column_paths = [column.path for _, columns in layout.kinds for column in columns]
-        self.c.kind_bits = layout.kind_bits
-        self.c.columns = <SnapColumn*>allocate(len(self.column_paths), sizeof(SnapColumn))
-        self.c.kinds = <SnapKind*>allocate(len(layout.kinds), sizeof(SnapKind))
-        for _, columns in layout.kinds:
-            self.c.kinds[self.c.kind_count].first_column = self.c.column_count
-            self.c.kinds[self.c.kind_count].column_count = len(columns)
-            self.c.kind_count += 1
-            for column in columns:
-                target = &self.c.columns[self.c.column_count]
-                target.size, target.zero = column.size, column.zero
-                target.bits, target.guards = column.bits, column.guards
-                self.c.column_count += 1
-        if snap_prepare_layout(&self.c) != SNAP_OK:
-            raise MemoryError
-
-    def __dealloc__(self):
-        cdef uint32_t i
-        for i in range(self.c.kind_count):
-            snap_drop_row(self.c.kinds[i].blank)
-        PyMem_Free(self.c.kinds)
-        PyMem_Free(self.c.columns)
-        PyMem_Free(self.c.fresh_stats)
-
-    cdef int64_t bits_of_a_row(self) noexcept:
-        """In the packed form, for a type that an array can hold."""
-        cdef int64_t i, bits = 0
-        for i in range(self.c.column_count):
-            bits += self.c.columns[i].bits
-        return bits
-
-    @cython.critical_section
-    cdef Codec codec_for_arrays(self):
-        if self.array_codec is None:
-            from tightwire._wire.columns import array_of
-
-            schema = array_of(self.layout, entity_layout(self.annotation, None).layout)
-            self.array_codec = codec_of(schema)
-        return self.array_codec
-
-
-cdef EntityLayout entity_layout(object annotation, object version):
-    cdef Plan plan = plan_for(annotation, None, version)
-    with cython.critical_section(plan):
-        if plan.columns is None:
-            plan.columns = EntityLayout(plan)
-        return <EntityLayout>plan.columns
+cdef struct Item:
+    uint32_t id
+    # The capture in which the entity appeared.
+    uint64_t birth
+    # NULL only in a variant that has no such entity.
+    SnapRow* row
 
 
 @cython.final
 @cython.internal
 cdef class Rows:
-    """The entities of one world, ascending by id once it is built. It never changes after that."""
+    """The entities of one capture, ascending by id once it is built. They never change then."""
 
-    cdef SnapItem* items
+    cdef Item* items
     cdef size_t count
+    # Captures of one world share a lineage, and are numbered.
+    cdef object lineage
+    cdef uint64_t serial
+    # Where the ids start that have each value of `(id - lowest) >> shift`. NULL if none is skipped.
+    cdef uint32_t* starts
+    cdef unsigned shift
+    # The same items for other layouts: in older versions, or without what is `OwnerOnly`.
+    cdef dict variants
+    # Of a variant: the errors of entities that it cannot hold, and when it was last asked for.
+    cdef dict errors
+    cdef uint64_t used
 
-    def __cinit__(self, size_t room):
-        self.items = <SnapItem*>allocate(room, sizeof(SnapItem))
+    def __cinit__(self, size_t room, Rows earlier):
+        self.items = <Item*>allocate(room, sizeof(Item))
+        self.lineage = object() if earlier is None else earlier.lineage
+        self.serial = 0 if earlier is None else earlier.serial + 1
 
     def __dealloc__(self):
         cdef size_t i
         for i in range(self.count):
             snap_drop_row(self.items[i].row)
         PyMem_Free(self.items)
+        PyMem_Free(self.starts)
 
-    cdef inline void append(self, uint32_t id, SnapRow* owned) noexcept:
-        self.items[self.count].id = id
-        self.items[self.count].row = owned
+    cdef inline void append(self, uint32_t id, SnapRow* owned, const Item* was) noexcept:
+        cdef bint lives_on = was != NULL and was.row.kind == owned.kind
+        self.items[self.count] = Item(id, was.birth if lives_on else self.serial, owned)
         self.count += 1
 
-    cdef inline size_t find(self, uint32_t id, size_t guess) noexcept:
-        """Where the id is, or `count`."""
-        cdef size_t start = 0, left = self.count, half
-        if guess < left and self.items[guess].id == id:
-            return guess
-        while left > 1:
-            half = left // 2
-            start += half if self.items[start + half].id <= id else 0
-            left -= half
-        return start if left and self.items[start].id == id else self.count
+    cdef int put_in_order(self, str where) except -1:
+        cdef size_t i = 1
+        while i < self.count and self.items[i - 1].id < self.items[i].id:
+            i += 1
+        if i < self.count:
+            self.sort(where)
+        if not self.count or self.items[self.count - 1].id - self.items[0].id < self.count:
+            return 0
+        cdef uint64_t lowest = self.items[0].id, span = self.items[self.count - 1].id - lowest
+        while span >> self.shift >= self.count:
+            self.shift += 1
+        self.starts = <uint32_t*>allocate(self.count + 1, sizeof(uint32_t))
+        for i in range(self.count):
+            self.starts[((self.items[i].id - lowest) >> self.shift) + 1] += 1
+        for i in range(self.count):
+            self.starts[i + 1] += self.starts[i]
+        return 0
+
+    cdef int sort(self, str where) except -1:
+        cdef Pairs order = new_pairs()
+        cdef size_t i
+        for i in range(self.count):
+            order.add(self.items[i].id, i)
+        order.sort()
+        cdef Item* ordered = <Item*>allocate(self.count, sizeof(Item))
+        for i in range(self.count):
+            ordered[i] = self.items[order.value(i)]
+        PyMem_Free(self.items)
+        self.items = ordered
+        for i in range(1, self.count):
+            if ordered[i - 1].id == ordered[i].id:
+                raise EncodeError(f"the id {ordered[i].id} is used twice", where)
+        return 0
+
+    cdef inline Item* find(self, uint32_t id) noexcept:
+        cdef size_t at = <uint64_t>(id - self.items[0].id) >> self.shift if self.count else 0
+        if at >= self.count:
+            return NULL
+        if self.starts == NULL:
+            return &self.items[at]
+        cdef size_t start = self.starts[at], count = self.starts[at + 1] - start
+        at = snap_search(self.items + start, sizeof(Item), count, id)
+        return &self.items[start + at] if at < count and self.items[start + at].id == id else NULL
+
+    cdef Pairs places_of(self, object ids, str where):
+        """Of those that it has, ascending. Some may repeat."""
+        cdef Pairs places = new_pairs()
+        cdef const Item* item
+        for key in plain_ids(ids):
+            item = self.find(entity_id(key, where))
+            if item != NULL:
+                places.add(item - self.items, 0)
+        places.sort()
+        return places
+
+
+cdef inline object plain_ids(object ids):
+    # An array makes plain ints far faster than it makes scalars of its own.
+    return ids.tolist() if PyObject_CheckBuffer(ids) and hasattr(ids, "tolist") else ids
+
+
+cdef Rows variant_of(
+    Rows rows, EntityLayout source, EntityLayout target, Rows earlier, dict entities
+):
+    """`rows` in another layout. What has not changed since `earlier` is taken from its variant.
+
+    An entity that is not among `entities` is decoded from its row.
+    """
+    cdef Rows variant = Rows(rows.count, None)
+    cdef Rows old = None if earlier is None else earlier.variants[target]
+    cdef bytes has_kind = b"\1"
+    cdef const Item* item
+    cdef const Item* was
+    cdef SnapRow* row
+    cdef SnapDraft draft = SnapDraft(NULL, 0, 0, 0)
+    cdef size_t i
+    cdef Writer w
+    if source.layout.ids:
+        has_kind = bytes(map(target.layout.ids.__contains__, source.layout.ids))
+    variant.errors, variant.used = {}, rows.serial if old is None else old.used
+    start_writer(&w, False, "world")
+    try:
+        for i in range(rows.count):
+            item = &rows.items[i]
+            was = NULL if old is None else earlier.find(item.id)
+            row = NULL if was == NULL else old.items[was - earlier.items].row
+            if not bytes_data(has_kind)[item.row.kind]:
+                row = NULL
+            elif row != NULL and was.row == item.row:
+                snap_keep_row(row)
+            else:
+                entity = MISSING if entities is None else entities.get(item.id, MISSING)
+                try:
+                    if entity is MISSING:
+                        entity = source.value_of(item.id, item.row)
+                    row = target.row_of(&w, &draft, item.id, entity, row)
+                except Error as error:
+                    # It is only an error for a client that is to be sent this entity.
+                    row, variant.errors[item.id] = NULL, (error.args[0], error.path)
+                    release(w.out.heap)
+                    start_writer(&w, False, "world")
+            variant.items[i] = Item(item.id, item.birth, row)
+            variant.count += 1
+    finally:
+        release(w.out.heap)
+        snap_free_draft(&draft)
+    return variant
 
 
 @cython.final
 @cython.internal
-cdef class History:
-    """The frames that may still serve as baselines."""
+cdef class Scene:
+    """What one client is to have. Its rows are borrowed from the capture's variants."""
 
-    cdef SnapFrame* frames[SNAP_MAX_AGE]
+    cdef Rows rows, seen, owned
+    cdef Item* items
+    cdef size_t count
+    cdef bint copied
 
     def __dealloc__(self):
-        cdef int i
-        for i in range(SNAP_MAX_AGE):
-            snap_free_frame(self.frames[i])
+        if self.copied:
+            PyMem_Free(self.items)
 
-    cdef inline SnapFrame* get(self, uint32_t sequence) noexcept:
-        cdef SnapFrame* frame = self.frames[sequence % SNAP_MAX_AGE]
-        return frame if frame != NULL and frame.sequence == sequence else NULL
-
-    cdef void add(self, SnapFrame* owned, const SnapFrame* baseline) noexcept:
-        """Drops what is too old, or older than `baseline`: baselines never move back."""
-        cdef uint32_t keep_back = SNAP_MAX_AGE - 1
-        cdef int i
-        if baseline != NULL:
-            keep_back = min(keep_back, owned.age)
-        for i in range(SNAP_MAX_AGE):
-            if self.frames[i] != NULL and owned.sequence - self.frames[i].sequence > keep_back:
-                snap_free_frame(self.frames[i])
-                self.frames[i] = NULL
-        self.frames[owned.sequence % SNAP_MAX_AGE] = owned
-
-
-cdef inline uint32_t entity_id(object value, str where) except? 0xFFFFFFFF:
-    cdef int64_t number
-    if likely(tw_small_int(value, &number) and number >> 32 == 0):
-        return <uint32_t>number
-    whole = index_or_none(value)
-    # A bool is far likelier to come from a mask than to mean the id 0 or 1.
-    if whole is None or whole >> 32 or type(value) is bool:
-        raise EncodeError(f"{show(value)} is not an entity id, which is 0..4294967295", where)
-    return whole
-
-
-cdef int lowest_id_first(const void* a, const void* b) noexcept nogil:
-    cdef uint32_t first = (<const uint32_t*>a)[0], second = (<const uint32_t*>b)[0]
-    return (first > second) - (first < second)
-
-
-cdef char* sort_by_id(void* structs, size_t count, size_t size) noexcept:
-    """Sorts structs that start with an id. Returns one whose id comes twice, or NULL."""
-    cdef char* repeat = first_out_of_order(<char*>structs, count, size)
-    if repeat == NULL:
-        return NULL
-    qsort(structs, count, size, lowest_id_first)
-    return first_out_of_order(<char*>structs, count, size)
-
-
-cdef inline char* first_out_of_order(char* structs, size_t count, size_t size) noexcept:
-    cdef size_t i
-    for i in range(1, count):
-        if lowest_id_first(structs + (i - 1) * size, structs + i * size) >= 0:
-            return structs + i * size
-    return NULL
-
-
-cdef dict as_dict(object mapping, str expected):
-    if type(mapping) is dict:
-        return <dict>mapping
-    if not hasattr(mapping, "keys"):
-        raise TypeError(f"{expected}, not be {type(mapping).__name__}")
-    return dict(mapping)
-
-
-cdef inline int name_entity(object error, object id) except -1:
-    """Codecs start their paths at "world", knowing nothing of ids."""
-    error.path = f"world[{id}]{error.path.removeprefix('world')}"
-    return 0
+    cdef int pick(self, Pairs visible, Pairs owned) except -1:
+        """Places in `rows`. Without `visible` it takes all."""
+        if visible is None and self.seen is self.rows:
+            self.items, self.count = self.rows.items, self.rows.count
+            return 0
+        cdef size_t i, at, cursor = 0, count = self.rows.count if visible is None else visible.count
+        cdef Rows source
+        self.items, self.copied = <Item*>allocate(count, sizeof(Item)), True
+        for i in range(count):
+            at = i if visible is None else visible.key(i)
+            if i and visible is not None and at == visible.key(i - 1):
+                continue
+            source = self.owned if self.owned is not None and owned.has(at, &cursor) else self.seen
+            if likely(source.items[at].row != NULL):
+                self.items[self.count] = source.items[at]
+                self.count += 1
+            elif (error := source.errors.get(source.items[at].id)) is not None:
+                raise EncodeError(*error)
+        return 0

@@ -1,19 +1,12 @@
 # The server's side of one connection.
 
-cdef enum:
-    FULL_HEADER_BYTES = 5
-    DELTA_HEADER_BYTES = 2
-    # The first byte of a full snapshot: its mark, under the number of this coder.
-    FULL_SNAPSHOT = 1
-    # How many packets late a delta or an ack may be.
-    MOST_LATE = 16384
-
-
 @cython.final
 cdef class SnapshotSender:
-    """Turns worlds into packets for one client, each coded against the newest one it acknowledged.
+    """Turns worlds into packets for one client, each coded against what it has acknowledged.
 
     `type` is the entities' type, or a union of message classes. Raises `SchemaError` for a bad one.
+    With `ordered`, for TCP, WebSocket and files, each packet goes against the one before and there
+    are no acks. The limits must be the receiver's. `seed` makes the bytes repeatable, for tests.
 
         sender = tw.SnapshotSender(Player)
         data = sender.encode({7: Player(3.56, 90, 100)})
@@ -23,56 +16,52 @@ cdef class SnapshotSender:
     cdef EntityLayout layout
     # For worlds that are given as mappings.
     cdef SnapshotWorld own_world
-    cdef History history
-    cdef SnapEncoder encoder
-    cdef Weights waited
-    # Sequences that do not wrap, where 0 is none.
-    cdef uint64_t sent, acked
-    # The last ack of any sort, and when it came.
-    cdef int heard
-    cdef uint64_t heard_at
-    # The last ack that was news came too late to give a baseline.
-    cdef bint acks_are_late
-    # Bits for each column, then for headers, then in all. NULL unless profiling.
-    cdef double* spent
+    cdef Outbound link
+    cdef bint had_owner, busy
 
-    def __cinit__(self, type, *, version=None):
+    def __cinit__(
+        self, type, *, version=None, ordered=False, max_entities=16384, max_blob_bytes=262144,
+        seed=None
+    ):
         self.own_world = SnapshotWorld(type, version=version)
-        self.layout = self.own_world.layout
-        self.history = History()
-        self.encoder.layout = &self.layout.c
-        self.heard = -1
-
-    def __dealloc__(self):
-        snap_free_frame(self.encoder.frame)
-        PyMem_Free(self.encoder.digits)
-        PyMem_Free(self.spent)
+        self.layout, self.link = self.own_world.layout, Outbound()
+        self.link.layout, self.link.ordered = &self.layout.c, ordered
+        self.link.key = <uint32_t>self.layout.fingerprint
+        self.link.limits = limits_of(max_entities, max_blob_bytes)
+        cdef bytes chance = urandom(8) if seed is None else b"%x" % PyNumber_Index(seed)
+        self.link.identity = snap_crc(bytes_data(chance), len(chance), 0)
 
     @classmethod
     def __class_getitem__(cls, item, /):
         return GenericAlias(cls, item)
 
     @cython.critical_section
-    def encode(self, world, *, visible=None, max_bytes=None, priority=None):
+    def encode(self, world, *, tick=None, visible=None, owned=None, max_bytes=None, priority=None):
         """Returns the next packet. `world` maps ids to entities, or is a `SnapshotWorld`.
 
-        `visible` keeps it to those ids. With `max_bytes`, entities that do not fit wait their turn:
-        `priority` maps ids to weights (1 if absent) that add up while they wait, and `math.inf`
-        never waits. Raises `EncodeError`, and changes nothing, for an id or a value that is not
-        allowed, or if what cannot wait does not fit.
+        `tick` becomes the receiver's. `visible` keeps the world to those ids, and only the entities
+        in `owned` show their `OwnerOnly` fields. With `max_bytes`, entities that do not fit wait
+        their turn: `priority` maps ids to weights (1 if absent) that add up while they wait, and
+        `math.inf` never waits. Raises `EncodeError`, and changes nothing, for an id or a value that
+        is not allowed, past the limits, or if what cannot wait does not fit.
 
             data = sender.encode(world, max_bytes=1200, priority={own_id: math.inf})
         """
-        cdef Py_ssize_t limit = -1 if max_bytes is None else whole_number("max_bytes", max_bytes)
-        cdef Weights weights = None if priority is None else read_priorities(priority)
-        cdef Rows rows = self.rows_of(world)
-        if visible is None:
-            return self.send(rows.items, rows.count, limit, weights)
-        cdef SnapItem* picked = <SnapItem*>allocate(rows.count + 1, sizeof(SnapItem))
+        cdef size_t limit = NO_LIMIT
+        if max_bytes is not None:
+            limit = min(whole_number("max_bytes", max_bytes), NO_LIMIT)
+        cdef int64_t when = -1 if tick is None else tick_number(tick)
+        cdef Pairs weights = None if priority is None else read_priorities(priority)
+        cdef Scene scene = self.scene_of(world, visible, owned)
+        self.enter()
         try:
-            return self.send(picked, pick_visible(rows, visible, picked), limit, weights)
+            packet = self.link.send(scene, when, limit, weights)
         finally:
-            PyMem_Free(picked)
+            self.busy = False
+        self.had_owner |= owned is not None
+        if type(world) is not SnapshotWorld:
+            self.own_world.rows = scene.rows
+        return packet
 
     @cython.critical_section
     def ack(self, ack, /):
@@ -80,112 +69,73 @@ cdef class SnapshotSender:
 
             sender.ack(message.snapshot_ack)
         """
-        if ack is None:
-            return
-        number = PyNumber_Index(ack)
-        if not 0 <= number <= 0xFFFF:
-            return
-        cdef int value = number
-        cdef uint64_t behind = (self.sent - value) & 0xFFFF
-        # After a long silence, a client that repeats its last ack would in time seem to name a
-        # recent packet. So then an ack counts only if it shows that packets are arriving.
-        cdef bint trusted = self.sent - self.acked < 2 * MOST_LATE or (
-            self.heard >= 0 and value != self.heard and self.sent - self.heard_at <= MOST_LATE
-        )
-        self.heard, self.heard_at = value, self.sent
-        if trusted and behind < self.sent - self.acked:
-            self.acks_are_late = behind >= SNAP_MAX_AGE
-            if not self.acks_are_late:
-                self.acked = self.sent - behind
+        if ack is not None and 0 <= (number := PyNumber_Index(ack)) <= 0xFFFF and not self.busy:
+            self.link.ack(number)
 
-    cdef inline bint no_baseline_in_sight(self) noexcept:
-        """Silence after timely acks is taken for a blackout, which a baseline will follow."""
-        return self.sent - self.acked >= SNAP_MAX_AGE and (self.acks_are_late or not self.acked)
+    @cython.critical_section
+    def keyframe(self):
+        """A packet that brings a new receiver to where the last packet left the others.
 
-    cdef Rows rows_of(self, object world):
-        if type(world) is not SnapshotWorld:
-            self.own_world.rows = rows = self.own_world.rows_of_mapping(world)
-            return rows
-        cdef EntityLayout theirs = (<SnapshotWorld>world).layout, ours = self.layout
-        if theirs is not ours and (
-            theirs.annotation != ours.annotation or theirs.version != ours.version
-            or not snap_same_columns(&theirs.c, &ours.c)
-        ):
-            raise EncodeError("it was made for another entity type or version", "world")
-        return (<SnapshotWorld>world).current()
+        The stream goes on as if it had not been called. Raises `EncodeError` unless the sender is
+        `ordered`, or if it was ever given `owned`, since its state is then one player's secret.
 
-    cdef bytes send(self, const SnapItem* items, size_t count, Py_ssize_t limit, Weights priority):
-        # Made first: from here on no Python code can run, and so none can come back in.
-        cdef Rationing rationing = None if limit < 0 else Rationing(count)
-        cdef SnapEncoder* encoder = &self.encoder
-        cdef Weights waited = None
-        encoder.items, encoder.count = items, count
-        encoder.actions, encoder.costs, encoder.spent = NULL, NULL, NULL
-        encoder.sequence = <uint32_t>(self.sent + 1)
-        encoder.baseline = NULL
-        if self.acked and self.sent - self.acked < SNAP_MAX_AGE:
-            encoder.baseline = self.history.get(<uint32_t>self.acked)
-        cdef int header = FULL_HEADER_BYTES if encoder.baseline == NULL else DELTA_HEADER_BYTES
+            spectator.send(sender.keyframe())
+        """
+        if not self.link.ordered:
+            raise EncodeError("only a sender with ordered=True has keyframes")
+        if self.had_owner:
+            raise EncodeError("a keyframe would show what this sender has sent as owned")
+        self.enter()
+        try:
+            return self.link.keyframe()
+        finally:
+            self.busy = False
 
-        if rationing is None:
-            run_encoder(encoder)
-        elif not rationing.everything_fits(encoder, limit - header):
-            rationing.gather_claims(self.history.get(<uint32_t>self.sent), self.waited, priority)
-            if not rationing.find_room(self.no_baseline_in_sight()):
-                needed = header + rationing.floor
-                raise EncodeError(
-                    f"what cannot wait takes {needed} bytes, but max_bytes is {limit}", "world"
-                )
-            rationing.fill_room()
-            waited = rationing.weights_left()
-
-        cdef bytes packet = self.make_packet(header)
-        if self.spent != NULL:
-            self.count_bits(header)
-        self.history.add(encoder.frame, encoder.baseline)
-        encoder.frame = NULL
-        self.sent += 1
-        self.waited = waited
-        return packet
-
-    cdef bytes make_packet(self, int header):
-        cdef SnapEncoder* encoder = &self.encoder
-        cdef bytes packet = PyBytes_FromStringAndSize(NULL, header + encoder.body_bytes)
-        cdef uint64_t start = <uint64_t>encoder.sequence << 8 | FULL_SNAPSHOT
-        if encoder.baseline != NULL:
-            start = encoder.baseline.sequence << 1
-        memcpy(bytes_data(packet), &start, header)
-        snap_copy_digits(bytes_data(packet) + header, encoder.digits, encoder.body_bytes)
-        return packet
-
-    cdef int count_bits(self, int header) except -1:
-        # The packet is coded again, so that the trials of a budget are not counted.
-        self.encoder.spent = self.spent
-        run_encoder(&self.encoder)
-        self.spent[self.layout.c.column_count] += 8 * header
-        self.spent[self.layout.c.column_count + 1] += 8 * (header + self.encoder.body_bytes)
+    cdef int enter(self) except -1:
+        if self.busy:
+            raise RuntimeError("this sender is already making a packet")
+        self.busy = True
         return 0
 
-    @cython.critical_section
-    def _start_profile(self):
-        """From now on, adds up where the bits of each packet go. The packets stay the same."""
-        cdef double* fresh = <double*>allocate(self.layout.c.column_count + 2, sizeof(double))
-        PyMem_Free(self.spent)
-        self.spent = fresh
+    cdef Scene scene_of(self, object world, object visible, object owned):
+        cdef Scene scene = Scene.__new__(Scene)
+        cdef SnapshotWorld source = self.own_world
+        if type(world) is SnapshotWorld:
+            source = world
+            scene.rows = source.current()
+        else:
+            scene.rows = source.rows_of(as_dict(world, "a world must map ids to entities"), None)
+        cdef EntityLayout layout = self.layout_in(source)
+        cdef Pairs shown = None if visible is None else scene.rows.places_of(visible, "visible")
+        cdef Pairs own = None if owned is None else scene.rows.places_of(owned, "owned")
+        scene.seen = source.variant(scene.rows, layout if layout.public is None else layout.public)
+        if layout.public is not None and own is not None and own.count:
+            scene.owned = source.variant(scene.rows, layout)
+        scene.pick(shown, own)
+        return scene
+
+    cdef EntityLayout layout_in(self, SnapshotWorld world):
+        """The world's own layout, if its rows are this sender's too."""
+        cdef EntityLayout theirs = world.layout, ours = self.layout
+        if theirs is ours:
+            return ours
+        if theirs.annotation != ours.annotation:
+            raise EncodeError("it was made for another entity type", "world")
+        if theirs.fingerprint == ours.fingerprint:
+            return theirs
+        if theirs.version is not None and (ours.version is None or ours.version > theirs.version):
+            raise EncodeError(f"it holds only what version {theirs.version} has", "world")
+        return ours
 
     @cython.critical_section
-    def _profile(self):
-        """Bits since `_start_profile`, by field path. They add up to the packets' sizes.
+    def _trace(self, list trace):
+        """Has `trace` hold the rows of each packet, or with None stops. Returns the `Layout`."""
+        self.link.trace = trace
+        return self.layout.layout
 
-        "(headers)" is the packets' headers. "(entities)" is the rest: which entities changed, came
-        and went, and the rounding to whole bytes, which can make it negative.
-        """
-        cdef size_t i, count = self.layout.c.column_count
-        if self.spent == NULL:
-            raise RuntimeError("profiling has not been started")
-        cdef dict bits = {path: 0.0 for path in self.layout.column_paths}
-        for i in range(count):
-            bits[self.layout.column_paths[i]] += self.spent[i]
-        bits["(headers)"] = self.spent[count]
-        bits["(entities)"] = self.spent[count + 1] - sum(bits.values())
-        return bits
+
+cdef int64_t tick_number(object tick) except -1:
+    whole = index_or_none(tick)
+    if whole is None or whole >> 32 or type(tick) is bool:
+        raise EncodeError(f"{show(tick)} is not a whole number in 0..4294967295", "tick")
+    return whole

@@ -1,24 +1,42 @@
 # A world quantised once, for any number of senders.
 
+cdef enum:
+    # A variant that no sender has asked for in so many captures is no longer kept up.
+    IDLE_CAPTURES = 256
+
+
 @cython.final
 cdef class SnapshotWorld:
     """The entities of one tick, checked and quantised once for every client's sender.
 
-    Keep one and `capture` each tick: an entity that did not change is then shared with the tick
-    before, which saves time and memory in every sender.
+    Keep one and `capture` each tick: an entity that did not change then costs its senders next to
+    nothing. It serves senders of `version` and of all before it. `position` names two or three
+    fields, for `near`. Raises `SchemaError` for a bad type or position.
 
-        world = tw.SnapshotWorld(Player)
+        world = tw.SnapshotWorld(Player, position=("x", "y"))
         world.capture(players)
         for client in clients:
-            client.send(client.sender.encode(world, visible=client.nearby))
+            client.send(client.sender.encode(world, visible=world.near(client.at, 50)))
     """
 
     cdef EntityLayout layout
     cdef Rows rows
+    # These three are None without a `position`.
+    cdef list axes, getters
+    cdef Grid grid
 
-    def __cinit__(self, type, *, version=None):
+    def __cinit__(self, type, *, version=None, position=None):
         self.layout = entity_layout(type, version)
-        self.rows = Rows(0)
+        self.rows = Rows(0, None)
+        self.rows.variants = {}
+        if self.layout.public is not None:
+            self.variant(self.rows, self.layout.public)
+        if position is not None:
+            from tightwire._wire.positions import checked_names, getters_of
+
+            self.axes = checked_names(position)
+            self.getters, self.grid = getters_of(self.layout.layout, self.axes), Grid(0)
+            self.grid.build()
 
     @classmethod
     def __class_getitem__(cls, item, /):
@@ -33,25 +51,85 @@ cdef class SnapshotWorld:
         """Replaces the contents with `entities`, on which later changes have no effect.
 
         They are a mapping by id, or a NumPy array such as `ArrayOf` takes, with an id for each item
-        in `ids`. Raises `EncodeError`, and stays as it was, for an id or value that is not allowed.
+        in `ids`. An id that was not in the last capture is a new entity. Raises `EncodeError`, and
+        stays as it was, for an id or value that is not allowed.
 
             world.capture(units, ids=unit_ids)
         """
-        if ids is None and hasattr(entities, "dtype"):
+        cdef bint is_array = hasattr(entities, "dtype")
+        cdef Grid grid = None
+        if ids is None and is_array:
             raise TypeError("an array of entities needs their ids")
-        self.rows = (
-            self.rows_of_mapping(entities) if ids is None else self.rows_of_array(entities, ids)
-        )
+        if ids is None:
+            entities = as_dict(entities, "a world must map ids to entities")
+        elif not is_array:
+            raise TypeError(f"ids go with a NumPy array, not with {show_class(entities)}")
+        elif isinstance(ids, (set, frozenset)):
+            raise TypeError("ids must be in the order of the array's items, which a set is not")
+        else:
+            ids = list(plain_ids(ids))
+        if self.axes is not None:
+            grid = Grid(len(entities if ids is None else ids))
+        rows = self.rows_of(entities, grid) if ids is None else self.rows_in(entities, ids, grid)
+        if grid is not None:
+            grid.build()
+        self.rows, self.grid = rows, grid
+
+    def near(self, centre, radius, /):
+        """The ids of the entities within `radius` of `centre`, ascending, to pass as `visible`.
+
+        An entity that has no position is always among them. Raises `ValueError` if the world was
+        given no `position`, or for a centre or a radius that makes no sense.
+
+            visible = world.near((player.x, player.y), 50)
+        """
+        if self.axes is None:
+            raise ValueError('near needs a world made with a position, such as position=("x", "y")')
+        cdef double[3] at = [0, 0, 0]
+        cdef tuple given = tuple(centre)
+        cdef Py_ssize_t axis
+        if len(given) != len(self.axes):
+            raise ValueError(f"the centre must have {len(self.axes)} numbers, not {len(given)}")
+        for axis in range(len(given)):
+            at[axis] = PyFloat_AsDouble(given[axis])
+            if not isfinite(at[axis]):
+                raise ValueError(f"the centre must be finite, not {show(given)}")
+        cdef double reach = PyFloat_AsDouble(radius)
+        if not reach >= 0:
+            raise ValueError(f"the radius must be 0 or more, not {show(radius)}")
+        cdef Grid grid
+        with cython.critical_section(self):
+            grid = self.grid
+        return grid.near(at, reach)
 
     @cython.critical_section
     cdef Rows current(self):
         return self.rows
 
-    cdef Rows rows_of_mapping(self, object mapping):
-        cdef dict entities = as_dict(mapping, "a world must map ids to entities")
-        cdef Rows old = self.rows, rows = Rows(len(entities))
-        cdef Codec codec = self.layout.codec
-        cdef size_t room = len(entities), guess = 0
+    @cython.critical_section
+    cdef Rows variant(self, Rows rows, EntityLayout layout):
+        if layout is self.layout:
+            return rows
+        cdef Rows variant = rows.variants.get(layout)
+        if variant is None:
+            variant = rows.variants[layout] = variant_of(rows, self.layout, layout, None, None)
+        variant.used = rows.serial
+        return variant
+
+    cdef Rows finish(self, Rows rows, Rows old, dict entities, str where):
+        rows.put_in_order(where)
+        rows.variants = {}
+        for layout, variant in list(old.variants.items()) if old.variants else ():
+            if layout is self.layout.public or old.serial - (<Rows>variant).used < IDLE_CAPTURES:
+                rows.variants[layout] = variant_of(rows, self.layout, layout, old, entities)
+        return rows
+
+    cdef Rows rows_of(self, dict entities, Grid grid):
+        cdef size_t room = len(entities)
+        cdef Rows old = self.rows, rows = Rows(room, old)
+        cdef SnapDraft draft = SnapDraft(NULL, 0, 0, 0)
+        cdef const Item* was
+        cdef SnapRow* row
         cdef uint32_t id
         cdef Writer w
         start_writer(&w, False, "world")
@@ -60,36 +138,39 @@ cdef class SnapshotWorld:
                 if rows.count == room:
                     raise RuntimeError("the world changed while it was being encoded")
                 id = entity_id(key, "world")
-                w.out.pos = 0
-                try:
-                    codec.encode(&w, entity)
-                except EncodeError as error:
-                    name_entity(error, id)
-                    raise
-                rows.append(id, self.row_for(old, &guess, id, w.out.data, (w.out.pos + 7) >> 3))
+                was = old.find(id)
+                row = self.layout.row_of(&w, &draft, id, entity, NULL if was == NULL else was.row)
+                rows.append(id, row, was)
+                if grid is not None:
+                    grid.add_entity(id, entity, self.getters[row.kind])
         finally:
             release(w.out.heap)
-        return in_order(rows, "world")
+            snap_free_draft(&draft)
+        return self.finish(rows, old, entities, "world")
 
-    cdef Rows rows_of_array(self, object array, object ids):
-        if not hasattr(array, "dtype"):
-            raise TypeError(f"ids go with a NumPy array, not with {type(array).__name__}")
-        if isinstance(ids, (set, frozenset)):
-            raise TypeError("ids must be in the order of the array's items, which a set is not")
-        cdef list keys = list(plain_ids(ids))
-        cdef bytes stream = self.pack_array(array, keys)
-        cdef Rows old = self.rows, rows = Rows(len(keys))
+    cdef Rows rows_in(self, object array, list ids, Grid grid):
+        cdef bytes stream = self.pack_array(array, ids)
+        cdef Rows old = self.rows, rows = Rows(len(ids), old)
         cdef int64_t i, bits = self.layout.bits_of_a_row(), size = (bits + 7) >> 3
-        cdef size_t guess = 0
+        cdef SnapDraft draft = SnapDraft(NULL, 0, 0, 0)
+        cdef const Item* was
+        cdef SnapRow* row
         cdef uint32_t id
         cdef bytearray scratch = bytearray(size + TW_SLACK)
         cdef uint8_t* packed = scratch
-        for i in range(len(keys)):
-            id = entity_id(keys[i], "ids")
-            tw_peek_bytes(bytes_data(stream), i * bits, packed, size, False)
-            packed[size - 1] &= 0xFF >> (-bits & 7)
-            rows.append(id, self.row_for(old, &guess, id, packed, size))
-        return in_order(rows, "ids")
+        try:
+            for i in range(len(ids)):
+                id = entity_id(ids[i], "ids")
+                was = old.find(id)
+                tw_peek_bytes(bytes_data(stream), i * bits, packed, size, False)
+                packed[size - 1] &= 0xFF >> (-bits & 7)
+                row = NULL if was == NULL else was.row
+                rows.append(id, self.layout.row_of_packed(&draft, packed, size, row), was)
+        finally:
+            snap_free_draft(&draft)
+        if grid is not None:
+            self.place_array(array, rows, grid)
+        return self.finish(rows, old, None, "ids")
 
     cdef bytes pack_array(self, object array, list ids):
         """Every item's packed form, end to end, and then some spare bytes."""
@@ -113,45 +194,25 @@ cdef class SnapshotWorld:
         finally:
             release(w.out.heap)
 
-    cdef inline SnapRow* row_for(
-        self, Rows old, size_t* guess, uint32_t id, const uint8_t* packed, size_t size
-    ) except NULL:
-        """A new reference to the entity's old row if that still holds, or else to a new one."""
-        cdef size_t at = old.find(id, guess[0])
-        cdef SnapRow* row
-        if at < old.count:
-            guess[0] = at + 1
-            row = old.items[at].row
-            if row.packed_bytes == size and memcmp(snap_packed(row), packed, size) == 0:
-                return snap_keep_row(row)
-        row = snap_row_from_packed(&self.layout.c, packed, size)
-        if row == NULL:
-            raise MemoryError
-        return row
+    cdef int place_array(self, object array, Rows rows, Grid grid) except -1:
+        from tightwire._wire.positions import coordinates_of
+
+        cdef bytes numbers = coordinates_of(array, self.axes)
+        cdef size_t i
+        if <size_t>len(numbers) != 3 * sizeof(double) * rows.count:
+            raise RuntimeError("the array changed while it was being encoded")
+        for i in range(rows.count):
+            grid.add(rows.items[i].id, <const double*>bytes_data(numbers) + 3 * i)
+        return 0
 
 
-cdef Rows in_order(Rows rows, str where):
-    cdef SnapItem* repeat = <SnapItem*>sort_by_id(rows.items, rows.count, sizeof(SnapItem))
-    if repeat != NULL:
-        raise EncodeError(f"the id {repeat.id} is used twice", where)
-    return rows
+cdef dict as_dict(object mapping, str expected):
+    if type(mapping) is dict:
+        return <dict>mapping
+    if not hasattr(mapping, "keys"):
+        raise TypeError(f"{expected}, not be {show_class(mapping)}")
+    return dict(mapping)
 
 
-cdef inline object plain_ids(object ids):
-    # An array makes plain ints far faster than it makes scalars of its own.
-    return ids.tolist() if PyObject_CheckBuffer(ids) and hasattr(ids, "tolist") else ids
-
-
-cdef size_t pick_visible(Rows rows, object visible, SnapItem* picked) except? 0:
-    """Fills `picked`, which has room for all of `rows` and one more, with borrowed rows."""
-    cdef bytearray marks = bytearray(rows.count + 1)
-    cdef char* marked = marks
-    cdef uint32_t id, lowest = rows.items[0].id if rows.count else 0
-    cdef size_t i, count = 0
-    for key in plain_ids(visible):
-        id = entity_id(key, "visible")
-        marked[rows.find(id, id - lowest)] = 1
-    for i in range(rows.count):
-        picked[count] = rows.items[i]
-        count += marked[i]
-    return count
+cdef str show_class(object value):
+    return type(value).__name__

@@ -1,0 +1,122 @@
+# A grid over the positions of one capture's entities.
+
+cdef struct Point:
+    double at[3]
+    uint32_t id, cell
+
+
+@cython.final
+@cython.internal
+cdef class Grid:
+    """Square cells on the two axes along which the points spread most, with a few in each."""
+
+    # By cell, row after row, once it is built.
+    cdef Point* points
+    cdef size_t count
+    # The ids of those that have no position.
+    cdef Pairs everywhere
+    cdef int axes[2]
+    cdef double origin[2]
+    cdef size_t cells[2]
+    cdef double cells_per_unit
+    cdef uint32_t* starts
+
+    def __cinit__(self, size_t room):
+        self.points, self.everywhere = <Point*>allocate(room, sizeof(Point)), new_pairs()
+
+    def __dealloc__(self):
+        PyMem_Free(self.points)
+        PyMem_Free(self.starts)
+
+    cdef inline void add(self, uint32_t id, const double* at) noexcept:
+        """One that is not finite is near to nothing."""
+        if isfinite(at[0]) and isfinite(at[1]) and isfinite(at[2]):
+            memcpy(self.points[self.count].at, at, 3 * sizeof(double))
+            self.points[self.count].id = id
+            self.count += 1
+
+    cdef int add_entity(self, uint32_t id, object entity, object getter) except -1:
+        cdef double[3] at = [0, 0, 0]
+        cdef int axis = 0
+        if getter is None:
+            return self.everywhere.add(id, 0)
+        try:
+            for number in <tuple>getter(entity):
+                if number is None:
+                    return self.everywhere.add(id, 0)
+                at[axis] = PyFloat_AsDouble(number)
+                axis += 1
+        except (AttributeError, LookupError, TypeError) as error:
+            raise EncodeError(f"its position cannot be read: {error}", f"world[{id}]") from error
+        self.add(id, at)
+        return 0
+
+    cdef inline size_t cell(self, int side, double at) noexcept:
+        cdef double place = (at - self.origin[side]) * self.cells_per_unit
+        return <size_t>min(place, <double>(self.cells[side] - 1)) if place > 0 else 0
+
+    cdef void measure(self) noexcept:
+        cdef double[3] low = [INFINITY, INFINITY, INFINITY]
+        cdef double[3] size = [0, 0, 0]
+        cdef size_t i, wanted = self.count // 4 + 1
+        cdef int axis, side, flattest = 2
+        for axis in range(3):
+            for i in range(self.count):
+                low[axis] = min(low[axis], self.points[i].at[axis])
+            for i in range(self.count):
+                size[axis] = max(size[axis], self.points[i].at[axis] - low[axis])
+        for axis in range(2):
+            flattest = axis if size[axis] < size[flattest] else flattest
+        self.axes[0], self.axes[1] = flattest == 0, 2 - (flattest == 2)
+        cdef double width = size[self.axes[0]], height = size[self.axes[1]]
+        cdef double edge = max(sqrt(width * height / wanted), max(width, height) / wanted)
+        self.cells_per_unit = 1 / edge if edge > 1e-300 and isfinite(edge) else 0
+        for side in range(2):
+            self.origin[side], self.cells[side] = low[self.axes[side]], 1
+            if self.cells_per_unit:
+                self.cells[side] += <size_t>(size[self.axes[side]] * self.cells_per_unit)
+
+    cdef int build(self) except -1:
+        self.measure()
+        cdef size_t i, cells = self.cells[0] * self.cells[1]
+        cdef Point* point
+        self.starts = <uint32_t*>allocate(cells + 2, sizeof(uint32_t))
+        cdef Point* ordered = <Point*>allocate(self.count, sizeof(Point))
+        for i in range(self.count):
+            point = &self.points[i]
+            point.cell = self.cell(1, point.at[self.axes[1]]) * self.cells[0]
+            point.cell += self.cell(0, point.at[self.axes[0]])
+            self.starts[point.cell + 2] += 1
+        for i in range(cells):
+            self.starts[i + 2] += self.starts[i + 1]
+        for i in range(self.count):
+            ordered[self.starts[self.points[i].cell + 1]] = self.points[i]
+            self.starts[self.points[i].cell + 1] += 1
+        PyMem_Free(self.points)
+        self.points = ordered
+        return 0
+
+    cdef list near(self, const double* centre, double radius):
+        cdef Pairs found = new_pairs()
+        cdef double across = centre[self.axes[0]], down = centre[self.axes[1]], x, y, z
+        # A little wider, for a point that only rounding puts inside the radius.
+        cdef double reach = radius * (1 + 1e-9)
+        cdef size_t left = self.cell(0, across - reach), right = self.cell(0, across + reach)
+        cdef size_t i, row, start, end
+        cdef const Point* point
+        for i in range(self.everywhere.count):
+            found.add(self.everywhere.key(i), 0)
+        for row in range(self.cell(1, down - reach), self.cell(1, down + reach) + 1):
+            start = self.starts[row * self.cells[0] + left]
+            end = self.starts[row * self.cells[0] + right + 1]
+            make_room(<void**>&found.items, &found.room, found.count + end - start, 8)
+            for i in range(start, end):
+                point = &self.points[i]
+                x, y, z = point.at[0] - centre[0], point.at[1] - centre[1], point.at[2] - centre[2]
+                found.items[found.count] = <uint64_t>point.id << 32
+                found.count += x * x + y * y + z * z <= radius * radius
+        found.sort()
+        cdef list ids = tw_new_list(found.count)
+        for i in range(found.count):
+            tw_add_item(ids, tw_new_int(found.key(i)))
+        return ids
