@@ -41,7 +41,7 @@ import numpy as np
 
 import tightwire as tw
 from conformance import cases
-from tests.ext.snapshot import game
+from tests.ext.snapshot import game, simulation
 from tests.golden import test_conformance
 from tests.helpers import blends as blended
 from tests.helpers.random_schemas import random_case
@@ -315,10 +315,10 @@ def hellos():
     return Batch([discover.assemble("greeting", exports)], jobs)
 
 
-def _receiving(batch, name, entity, streams, version=None, **limits):
+def _receiving(batch, name, entity, streams, version=None, ordered=False, **limits):
     """Adds a module with the receiver `world` and the codec `Item`, and a job for each stream."""
     item = Export(name, "Item", entity, version)
-    limits = {"max_entities": 16384, "max_blob_bytes": 1 << 18} | limits
+    limits = {"max_entities": 16384, "max_blob_bytes": 1 << 18, "ordered": ordered} | limits
     world = model.Receiver("world", "", item.model.schema, **limits)
     batch.modules.append(discover.assemble(name, [item.model, world]))
     for packets in streams:
@@ -330,25 +330,33 @@ def _receiving(batch, name, entity, streams, version=None, **limits):
 
 def _outcome(receiver, packet, encode):
     try:
-        world = receiver.decode(packet)
+        changes = receiver.apply(packet)
     except tw.DecodeError:
         return "refused"
-    if world is None:
+    if changes is None:
         return "ignored"
-    data = b"".join(id.to_bytes(4, "little") + encode(world[id]) for id in sorted(world))
-    stale = ".".join(map(str, sorted(receiver.stale)))
-    return f"{receiver.ack}:{stale}:{hashlib.sha256(data).hexdigest()[:16]}"
+    entities = [*sorted(receiver.world.items()), *sorted(changes.removed.items())]
+    data = b"".join(id.to_bytes(4, "little") + encode(entity) for id, entity in entities)
+    changed = [
+        f"{id}={'+'.join(sorted(name.replace('_', '').lower() for name in names))}"
+        for id, names in sorted(changes.changed.items())
+    ]
+    lists = map(sorted, (receiver.stale, changes.spawned, changes.removed, changes.hidden))
+    stale, spawned, removed, hidden = (".".join(map(str, ids)) for ids in lists)
+    tick = "-" if receiver.tick is None else receiver.tick
+    parts = receiver.ack, tick, stale, spawned, ".".join(changed), removed, hidden
+    return ":".join([*map(str, parts), hashlib.sha256(data).hexdigest()[:16]])
 
 
-def _arrivals(entity, worlds, down, up, version=None, **options):
+def _arrivals(entity, worlds, down, up, version=None, ordered=False):
     """The packets that reach a client over two `Link`s."""
-    sender = tw.SnapshotSender(entity, version=version)
-    receiver, packets = tw.SnapshotReceiver(entity, version=version), []
+    sender = tw.SnapshotSender(entity, version=version, ordered=ordered, seed=0)
+    receiver, packets = tw.SnapshotReceiver(entity, version=version, ordered=ordered), []
     for now, world in enumerate(worlds):
-        down.send(now, sender.encode(world, **options))
+        down.send(now, sender.encode(world))
         for packet in down.arrivals(now):
             packets.append(packet)
-            receiver.decode(packet)
+            receiver.apply(packet)
         up.send(now, receiver.ack)
         for ack in up.arrivals(now):
             sender.ack(ack)
@@ -357,21 +365,15 @@ def _arrivals(entity, worlds, down, up, version=None, **options):
 
 @cache
 def snapshots():
-    """The golden stream, bad networks, budgets, damage, limits, and random entity types."""
-    golden = json.loads(Path(game.__file__).with_name("golden.json").read_text())
-    streams = [[bytes.fromhex(step["packet"]) for step in golden["steps"]]]
-    crowd = game.Game(7, ids=range(0, 1500, 5), churn=0.9)
-    for played, max_bytes in (game.Game(5), None), (game.Game(6), 40), (crowd, None):
-        worlds = [played.tick(moving=6 / len(played.ids)) for _ in range(150)]
-        links = game.Link(1), game.Link(2)
-        streams.append(_arrivals(game.Entity, worlds, *links, max_bytes=max_bytes))
-    random = Random(0)
-    for cut in range(1, 60):
-        streams.append([*streams[2][:cut], damage(streams[2][cut], random), streams[2][cut]])
-    batch = Batch()
-    _receiving(batch, "arena", game.Entity, streams)
-    _receiving(batch, "few", game.Entity, streams[1:3], max_entities=8)
-    _receiving(batch, "short", game.Entity, streams[1:3], max_blob_bytes=40)
+    """Bad networks, budgets, restarts, keyframes, damage, limits, and random entity types."""
+    batch, random = Batch(), Random(0)
+    for ordered, streams in simulation.recorded_streams().items():
+        name = "stream" if ordered else "arena"
+        _receiving(batch, name, game.Entity, streams, ordered=ordered)
+        _receiving(batch, f"few_{name}", game.Entity, streams[:3], None, ordered, max_entities=8)
+        _receiving(
+            batch, f"short_{name}", game.Entity, streams[:3], None, ordered, max_blob_bytes=40
+        )
     for case in map(random_case, range(30)):
         values = [each for each in case.values(6) if not re.search(r"\bnan\b", repr(each))]
         worlds = [dict(enumerate(random.choices(values, k=3 * bool(values)))) for _ in range(8)]
@@ -383,7 +385,7 @@ def snapshots():
 
 @cache
 def traces(shared):
-    """Every snapshot of the recorded games, each against the one six before."""
+    """Every snapshot of the recorded games, against the one six before and in order."""
     batch = Batch()
     for name in "quake3", "rocket_league", "melee":
         with np.load(shared / "traces" / f"{name}.npz") as arrays:
@@ -391,10 +393,13 @@ def traces(shared):
             fields = {f"f{i}": Annotated[int, tw.Range(*each)] for i, each in enumerate(ranges)}
             entity = type("Entity", (tw.Message,), {"__annotations__": fields})
             ids, rows = arrays["ids"].tolist(), arrays["values"]
-            worlds = (
+            worlds = [
                 {id: entity(*row) for id, row in zip(ids[a:b], rows[a:b].tolist(), strict=True)}
                 for a, b in pairwise(arrays["offsets"].tolist())
-            )
+            ]
             links = (game.Link(0, loss=0, doubling=0, delays=(lag, lag)) for lag in (0, 5))
             _receiving(batch, name, entity, [_arrivals(entity, worlds, *links)])
+            links = (game.Link(0, loss=0, doubling=0, delays=(0, 0)) for _ in range(2))
+            packets = _arrivals(entity, worlds, *links, ordered=True)
+            _receiving(batch, f"ordered_{name}", entity, [packets], ordered=True)
     return batch

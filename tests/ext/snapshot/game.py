@@ -1,7 +1,4 @@
-"""A small seeded game with three kinds of entity, and a bad network to play it over.
-
-golden.json was made with these kinds, so they must not change.
-"""
+"""A small seeded game with three kinds of entity, and a bad network to play it over."""
 
 import copy
 import enum
@@ -43,10 +40,11 @@ class Pickup(tw.Message, id=9):
 
 Entity = Player | Rocket | Pickup
 
-# Worked out from the wire page, not by the package: (size, zero), or None for a blob.
+# Worked out from the wire page, not by the package: (size, zero), None for a blob, or for a list the
+# columns of its item.
 COORD, WORD = (102401, 51200), (2**32, 0)
 COLUMNS = [
-    [COORD, (360, 0), (100, 0), (3, 0), (2, 0), WORD, None, None],
+    [COORD, (360, 0), (100, 0), (3, 0), (2, 0), WORD, None, [(256, 0)]],
     [COORD, COORD, WORD, WORD, (2**32, 2**31)],
     [(2, 0), (2, 0), None],
 ]
@@ -61,7 +59,7 @@ def kind_and_row(entity):
     match entity:
         case Player(x, yaw, health, stance, target, name, items):
             numbers = coord(x), round(yaw), health - 1, stance.value, int(target is not None)
-            return 0, (*numbers, target or 0, tw.encode(name, str), tw.encode(items, list[tw.u8]))
+            return 0, (*numbers, target or 0, tw.encode(name, str), tuple(zip(items)))
         case Rocket(position, speed, fired_at):
             high, low = divmod(fired_at + 2**63, 2**32)
             return 1, (
@@ -86,9 +84,9 @@ def exact(entity, type=Entity):
 class Game:
     """Each world is a new dict of entities that are already quantised and never modified."""
 
-    def __init__(self, seed, ids=(*range(12), 1000, 2**31, 2**32 - 1), churn=0.2):
+    def __init__(self, seed, ids=(*range(12), 1000, 2**31, 2**32 - 1), churn=0.2, large=0):
         self.random = random.Random(seed)
-        self.ids, self.churn = ids, churn
+        self.ids, self.churn, self.large = ids, churn, large
         self.world = {id: self.spawn() for id in ids[::2]}
 
     def spawn(self):
@@ -100,6 +98,8 @@ class Game:
             case 1:
                 fired_at = rng.choice([-1, 0, 2**63 - 1, -(2**63), rng.getrandbits(40)])
                 return exact(Rocket((rng.uniform(-9, 9), 0), rng.uniform(-2, 2), fired_at))
+        if rng.random() < self.large:
+            return Pickup(False, rng.randbytes(rng.randrange(400)))
         return Pickup(False, rng.choice([None, b"", b"ammo"]))
 
     def move(self, id, entity):
@@ -112,13 +112,16 @@ class Game:
                     entity.health = rng.choice([1, 25, 100])
                     entity.stance = rng.choice(list(Stance))
                     entity.target = rng.choice([None, 3, 2**32 - 1])
-                    entity.items = [*entity.items[: rng.randrange(6)], rng.randrange(256)]
+                    at, entity.items = rng.randrange(6), entity.items[rng.random() < 0.3 : 12]
+                    entity.items[at : at + rng.randrange(2)] = rng.randbytes(rng.randrange(4))
             case Rocket():
                 entity.position = tuple((part + 520) % 1024 - 512 for part in entity.position)
                 entity.speed *= 0.99
                 entity.fired_at += 1 if entity.fired_at < 2**62 else -1
             case Pickup():
                 entity.taken ^= rng.random() < 0.05
+                if entity.label and rng.random() < self.large / 10:
+                    entity.label = entity.label[:200] + rng.randbytes(rng.randrange(200))
         return exact(entity)
 
     def tick(self, moving=0.6):
@@ -161,7 +164,7 @@ class Connection:
     """A sender and a receiver with nothing lost, and acks that come `lag` snapshots late."""
 
     def __init__(self, type=Entity, lag=1, **both):
-        self.sender = tw.SnapshotSender(type, **both)
+        self.sender = tw.SnapshotSender(type, seed=0, **both)
         self.receiver = tw.SnapshotReceiver(type, **both)
         self.acks = [None] * (lag - 1)
 
@@ -174,4 +177,4 @@ class Connection:
 
 
 def is_full(packet):
-    return bool(packet[0] & 1)
+    return packet[0] < 8
