@@ -179,12 +179,16 @@ def test_no_packets_give_an_empty_profile():
 
 
 def test_sender_reports_its_bits_in_the_same_form_and_sends_the_same():
-    plain, profiled = tw.SnapshotSender(Move), ProfiledSender(tw.SnapshotSender(Move))
+    plain, profiled = (
+        tw.SnapshotSender(Move, seed=1),
+        ProfiledSender(tw.SnapshotSender(Move, seed=1)),
+    )
     receiver, rng, sent = tw.SnapshotReceiver(Move), random.Random(0), []
     assert profiled.profile().events == ()
     for tick in range(50):
         world = {id: Move(rng.uniform(-500, 500), tick) for id in range(20)}
         options = {"visible": range(15), "max_bytes": 30, "priority": {3: math.inf}}
+        options |= {"tick": tick, "owned": {3}}
         sent.append(profiled.encode(world, **options))
         assert sent[-1] == plain.encode(world, **options)
         receiver.decode(sent[-1])
@@ -196,3 +200,28 @@ def test_sender_reports_its_bits_in_the_same_form_and_sends_the_same():
     assert sum(field.bits for field in event.fields) == pytest.approx(8 * result.bytes)
     assert event.fields[0].path == "Move.x"
     assert "Move.x" in str(result) and "Move.x" in result.to_html()
+
+
+@pytest.mark.parametrize(("ordered", "delta_header"), [(False, 3), (True, 1)])
+def test_sender_counts_headers_by_the_sort_of_stream(ordered, delta_header):
+    sender = ProfiledSender(tw.SnapshotSender(Move, ordered=ordered))
+    receiver = tw.SnapshotReceiver(Move, ordered=ordered)
+    for tick in range(5):
+        receiver.apply(sender.encode({1: Move(tick, tick)}))
+        sender.ack(receiver.ack)
+    bits = {field.path: field.bits for field in sender.profile().events[0].fields}
+    assert bits["(headers)"] == 8 * (9 + 4 * delta_header)
+
+
+def test_sender_counts_a_keyframe_apart_and_a_failed_packet_not_at_all():
+    sender = ProfiledSender(tw.SnapshotSender(Move, ordered=True))
+    first = sender.encode({1: Move(1, 2)})
+    with pytest.raises(tw.EncodeError):
+        sender.encode({1: None})
+    keyframe = sender.keyframe()
+    assert tw.SnapshotReceiver(Move, ordered=True).decode(keyframe) == {1: Move(1, 2)}
+    [event] = sender.profile().events
+    bits = {field.path: field.bits for field in event.fields}
+    assert event.over_time == (len(first), len(keyframe))
+    assert bits.pop("(keyframes)") == 8 * len(keyframe)
+    assert sum(bits.values()) == pytest.approx(8 * len(first))

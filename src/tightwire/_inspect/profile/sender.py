@@ -1,10 +1,11 @@
-"""A profile of snapshots, which only their sender can take apart."""
+"""A profile of snapshots, taken as their sender makes them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Generic, TypeVar
 
 from tightwire._core import SnapshotSender, SnapshotWorld
+from tightwire._inspect import snapshots
 from tightwire._inspect.profile.report import Profile
 from tightwire._inspect.profile.result import EventProfile, FieldProfile
 from tightwire._inspect.profile.timeline import Timeline
@@ -14,7 +15,7 @@ _NAME = "Snapshot"
 
 
 class ProfiledSender(Generic[_T]):
-    """Stands in for a `SnapshotSender`, and adds up where the bits of its packets go.
+    """Stands in for a new `SnapshotSender`, and adds up where the bits of its packets go.
 
     The packets stay the same, and take longer to make.
 
@@ -28,6 +29,7 @@ class ProfiledSender(Generic[_T]):
     def __init__(self, sender: SnapshotSender[_T], /) -> None:
         self._sender = sender
         self._packets = 0
+        self._ordered = False
         self._bits: defaultdict[str, float] = defaultdict(float)
         self._timeline = Timeline(1)
 
@@ -35,18 +37,40 @@ class ProfiledSender(Generic[_T]):
         self,
         world: Mapping[int, _T] | SnapshotWorld[_T],
         *,
+        tick: int | None = None,
         visible: Iterable[int] | None = None,
+        owned: Iterable[int] | None = None,
         max_bytes: int | None = None,
         priority: Mapping[int, float] | None = None,
     ) -> bytes:
         """As `SnapshotSender.encode`."""
-        self._sender._start_profile()
-        data = self._sender.encode(world, visible=visible, max_bytes=max_bytes, priority=priority)
-        for path, bits in self._sender._profile().items():
-            self._bits[path] += bits
-        self._timeline.add(self._packets, _NAME, len(data))
-        self._packets += 1
-        return data
+        trace: snapshots.Trace = []
+        layout = self._sender._trace(trace)
+        try:
+            data = self._sender.encode(
+                world,
+                tick=tick,
+                visible=visible,
+                owned=owned,
+                max_bytes=max_bytes,
+                priority=priority,
+            )
+        finally:
+            self._sender._trace(None)
+        self._ordered |= data[0] == snapshots.ORDERED_FULL
+        header = snapshots.header_bits(data, self._ordered)
+        self._bits[snapshots.HEADERS] += header
+        self._bits[snapshots.ENTITIES] += 8 * len(data) - header - sum(sum(row[2]) for row in trace)
+        for _, kind, row in trace:
+            for path, bits in snapshots.bits_by_path(layout.kinds[kind], row).items():
+                self._bits[path] += bits
+        return self._counted(data)
+
+    def keyframe(self) -> bytes:
+        """As `SnapshotSender.keyframe`. It counts as a packet, and is not split by field."""
+        data = self._sender.keyframe()
+        self._bits[snapshots.KEYFRAMES] += 8 * len(data)
+        return self._counted(data)
 
     def ack(self, ack: int | None, /) -> None:
         """As `SnapshotSender.ack`."""
@@ -62,3 +86,8 @@ class ProfiledSender(Generic[_T]):
         event = EventProfile(_NAME, self._packets, sum(over_time), 0, fields, over_time)
         events = (event,) if self._packets else ()
         return Profile(self._packets, event.bytes, None, self._timeline.interval, events)
+
+    def _counted(self, data: bytes) -> bytes:
+        self._timeline.add(self._packets, _NAME, len(data))
+        self._packets += 1
+        return data
