@@ -18,29 +18,6 @@ MOVE = "01 49960c06181901"
 EVIL = "\x1b[2J\x9b1m[red]<b>:smile:\u202e\r\n"
 
 
-@pytest.fixture
-def run(capsys, monkeypatch, tmp_path):
-    """Gives the status, the output and the complaints."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path[:])
-    monkeypatch.delitem(sys.modules, "game", raising=False)
-    for name in ("FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE"):
-        monkeypatch.delenv(name, raising=False)
-
-    def run(*arguments, file=None):
-        if file is not None:
-            Path("input").write_bytes(file if isinstance(file, bytes) else file.encode())
-            arguments += ("input",)
-        try:
-            status = _cli.main(arguments)
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capsys.readouterr()
-
-    yield run
-    sys.modules.pop("game", None)
-
-
 def say(run, text):
     event = {"Say": {"text": text, "marks": {text: None}, "weapon": {"Bow": {"arrows": 3}}}}
     return run("encode", TARGET, file=json.dumps(event))[1].strip()

@@ -1,51 +1,122 @@
 """`tightwire explain`: what each bit of a packet is for."""
 
 import argparse
+import dataclasses
 import enum
 import json
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tightwire._cli import inputs, targets
-from tightwire._cli.command import BAD_DATA, Command, until_reader_leaves
+from tightwire._cli.command import BAD_DATA, Command, UsageError, until_reader_leaves
+from tightwire._core import SnapshotReceiver
 from tightwire._declare.errors import DecodeError, show
+from tightwire._events.protocol import Protocol
+from tightwire._inspect.roots import Root
 from tightwire._inspect.trace import Explanation, explain_with, tracer_for
 from tightwire._json import scalars
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
-    targets.add_target(parser)
+    targets.add_target(parser, what="a protocol, a message type or a SnapshotReceiver")
     inputs.add_hex(parser)
+    parser.add_argument(
+        "--snapshots", action="store_true", help="read a stream of snapshots of the entity type"
+    )
+    parser.add_argument(
+        "--ordered", action="store_true", help="the same, from a sender with ordered=True"
+    )
     parser.add_argument("--json", action="store_true", help="print a line of JSON for each packet")
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from tightwire._cli import explain_view, terminal
+    from tightwire._cli import terminal
 
-    root = targets.load_chosen(arguments).root
-    tracer = tracer_for(root)
+    declared = targets.load_target(arguments.target, receivers=True)
+    if isinstance(declared, SnapshotReceiver) or arguments.snapshots or arguments.ordered:
+        explain = _for_snapshots(_new_receiver(arguments, declared))
+    else:
+        explain = _for_packets(targets.chosen(arguments, declared).root)
     console = terminal.console()
     status, count = 0, 0
     with until_reader_leaves():
         for count, (line, data) in enumerate(inputs.packets(arguments), 1):
-            explanation = explain_with(tracer, data)
-            if explanation.error:
+            result = explain(line, data)
+            if result.is_bad:
                 status = BAD_DATA
             if arguments.json:
-                print(json.dumps(_as_json(line, explanation)), flush=True)
+                print(json.dumps({"line": line, "hex": data.hex()} | result.as_json()), flush=True)
             else:
                 if count > 1:
                     console.print()
-                explain_view.show_packet(console, line, explanation, root.msb_first)
+                result.draw(console)
     if not count:
         raise DecodeError("the input holds no packet")
     return status
 
 
-def _as_json(line: int, explanation: Explanation) -> dict[str, Any]:
+class _Result(NamedTuple):
+    is_bad: bool
+    as_json: Callable[[], dict[str, Any]]
+    draw: Callable[["Console"], None]
+
+
+def _for_packets(root: Root) -> Callable[[int, bytes], _Result]:
+    from tightwire._cli.explain_view import show_packet
+
+    tracer = tracer_for(root)
+
+    def explain(line: int, data: bytes) -> _Result:
+        found = explain_with(tracer, data)
+        return _Result(
+            found.error is not None,
+            lambda: _as_json(found),
+            lambda console: show_packet(console, line, found, root.msb_first),
+        )
+
+    return explain
+
+
+def _for_snapshots(receiver: SnapshotReceiver[Any]) -> Callable[[int, bytes], _Result]:
+    from tightwire._cli.explain_stream import Stream
+    from tightwire._cli.explain_stream_view import show_packet
+
+    stream = Stream(receiver)
+
+    def explain(line: int, data: bytes) -> _Result:
+        report = stream.read(data)
+        return _Result(
+            report.status == "refused",
+            lambda: dataclasses.asdict(report),
+            lambda console: show_packet(console, line, len(data), report),
+        )
+
+    return explain
+
+
+def _new_receiver(arguments: argparse.Namespace, declared: object) -> SnapshotReceiver[Any]:
+    """Never the module's own, which may be in use."""
+    if isinstance(declared, Protocol):
+        raise UsageError("snapshots need a SnapshotReceiver or an entity type, not a protocol")
+    if arguments.format:
+        raise UsageError("snapshots have their own format, so none can be given")
+    model = declared if isinstance(declared, SnapshotReceiver) else SnapshotReceiver(declared)
+    entity, version, ordered, max_entities, max_blob_bytes = model._arguments()
+    return SnapshotReceiver(
+        entity,
+        version=version if arguments.version is None else arguments.version,
+        ordered=ordered or arguments.ordered,
+        max_entities=max_entities,
+        max_blob_bytes=max_blob_bytes,
+    )
+
+
+def _as_json(explanation: Explanation) -> dict[str, Any]:
     error = explanation.error
     return {
-        "line": line,
-        "hex": explanation.data.hex(),
         "entries": [
             {
                 "path": entry.path,
@@ -84,7 +155,7 @@ def _plain(value: object) -> object:
 
 COMMAND = Command(
     "explain",
-    "Show each field of a packet with its value and its bits, and where a bad one fails.",
+    "Show each field of a packet or snapshot, with its value and bits, and where a bad one fails.",
     "tightwire explain game.py:to_server 03 01 2a 00",
     _add_arguments,
     _run,

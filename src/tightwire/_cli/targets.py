@@ -15,7 +15,7 @@ from typing import Any, get_origin
 
 from tightwire import formats
 from tightwire._cli.command import UsageError
-from tightwire._core import decode
+from tightwire._core import SnapshotReceiver, decode
 from tightwire._events.protocol import Protocol
 from tightwire._inspect.hextext import NOT_UTF8
 from tightwire._inspect.roots import Root, protocol_at, root_of
@@ -24,10 +24,13 @@ from tightwire._schema.declaration import declaration_of
 _FORMATS = {name: getattr(formats, name) for name in formats.__all__}
 
 
-def add_target(parser: argparse.ArgumentParser, *, version: bool = True) -> None:
-    parser.add_argument(
-        "target", metavar="TARGET", help="a protocol or message type: file.py:name or module:name"
-    )
+def add_target(
+    parser: argparse.ArgumentParser,
+    *,
+    version: bool = True,
+    what: str = "a protocol or message type",
+) -> None:
+    parser.add_argument("target", metavar="TARGET", help=f"{what}: file.py:name or module:name")
     parser.add_argument(
         "--format",
         metavar="NAME",
@@ -55,19 +58,22 @@ class Target:
 
 def load_chosen(arguments: argparse.Namespace) -> Target:
     """What the arguments from `add_target` name."""
-    declared = load_target(arguments.target)
+    return chosen(arguments, load_target(arguments.target))
+
+
+def chosen(arguments: argparse.Namespace, declared: object) -> Target:
     version = getattr(arguments, "version", None)
     options: dict[str, Any] = {"format": _FORMATS.get(arguments.format), "version": version}
     return Target(declared, options, root_of(declared, **options))
 
 
-def load_target(target: str) -> object:
+def load_target(target: str, *, receivers: bool = False) -> object:
     source, _, name = target.rpartition(":")
     # A Windows path has a colon of its own.
     if not source or name.lower().endswith(".py"):
         source, name = target, ""
     found: object = load_module(source)
-    offer = ", ".join(_declared_in(found))
+    offer = ", ".join(_declared_in(found, receivers))
     offer = f"it has {offer}" if offer else "it has no protocol or message"
     if not name:
         raise UsageError(f"name a protocol or a message, as in {source}:NAME; {offer}")
@@ -75,7 +81,11 @@ def load_target(target: str) -> object:
         if not hasattr(found, part):
             raise UsageError(f"{source} has no {name}; {offer}")
         found = getattr(found, part)
-    if not (isinstance(found, Protocol) or _is_annotation(found)):
+    if isinstance(found, SnapshotReceiver):
+        if not receivers:
+            fix = "only explain takes a SnapshotReceiver: name its entity type"
+            raise UsageError(f"{source} has {name}, but {fix}; {offer}")
+    elif not (isinstance(found, Protocol) or _is_annotation(found)):
         raise UsageError(f"{source} has {name}, but it is not a protocol or a field type; {offer}")
     return found
 
@@ -85,10 +95,10 @@ def _is_annotation(found: object) -> bool:
     return isinstance(found, type) or is_alias or get_origin(found) is not None
 
 
-def _declared_in(module: object) -> list[str]:
+def _declared_in(module: object, receivers: bool) -> list[str]:
     public = {name: each for name, each in vars(module).items() if not name.startswith("_")}
-    protocols = [name for name, each in public.items() if isinstance(each, Protocol)]
-    return protocols + [
+    wanted = (Protocol, SnapshotReceiver) if receivers else Protocol
+    return [name for name, each in public.items() if isinstance(each, wanted)] + [
         name for name, each in public.items() if isinstance(each, type) and declaration_of(each)
     ]
 

@@ -17,7 +17,7 @@ def convert(value: object, type: object, format: Format | None, version: int | N
     encode_as(value, type, format, version)
     root = root_of(builtins.type(value) if type is None else type, format, version)
     if isinstance(root, Schema):
-        return _out(root.form.node, value)
+        return builtins_of(root.form.node, value)
     return _events(root, value) if isinstance(value, list) else _events(root, [value])[0]
 
 
@@ -32,11 +32,11 @@ def _events(root: Events, events: list[Any]) -> list[Any]:
             forms.append({"Unknown": {"id": form, "data": bytes(event.data).hex()}})
         else:
             name, declared = known[type(event)]
-            forms.append({name: _out(declared.schema.form.node, event)})
+            forms.append({name: builtins_of(declared.schema.form.node, event)})
     return forms
 
 
-def _out(node: n.Node, value: Any) -> Any:
+def builtins_of(node: n.Node, value: Any) -> Any:
     if isinstance(node, n.Number):
         return scalars.number_out(node, value)
     match node:
@@ -48,26 +48,29 @@ def _out(node: n.Node, value: Any) -> Any:
         case n.Bytes():
             return bytes(value).hex()
         case n.Sequence():
-            return [_out(node.item, each) for each in value]
+            return [builtins_of(node.item, each) for each in value]
         case n.Mapping():
-            pairs = [[_out(node.key, key), _out(node.value, each)] for key, each in value.items()]
+            pairs = [
+                [builtins_of(node.key, key), builtins_of(node.value, each)]
+                for key, each in value.items()
+            ]
             return dict(pairs) if scalars.is_text(node.key) else pairs
         case n.Dynamic():
             return scalars.dynamic_out(value)
         case n.Record():
             return _record(node, value)
         case n.Optional():
-            return None if value is None else _out(node.inner, value)
+            return None if value is None else builtins_of(node.inner, value)
         case n.Union():
             names = scalars.class_names((each.cls, (each.id,)) for each in node.variants)
             at = [each.cls for each in node.variants].index(type(value))
-            return {names[at]: _out(node.variants[at].node, value)}
+            return {names[at]: builtins_of(node.variants[at].node, value)}
         case n.Ref():
-            return _out(node.target, value)
+            return builtins_of(node.target, value)
         case n.Converted():
-            return _out(node.inner, node.to_wire(value))
+            return builtins_of(node.inner, node.to_wire(value))
         case n.Checked() | n.Sized() | n.Aligned() | n.Reordered():
-            return _out(node.inner, value)
+            return builtins_of(node.inner, value)
         case n.Custom():
             return _custom(node, value)
         case _:
@@ -76,10 +79,14 @@ def _out(node: n.Node, value: Any) -> Any:
 
 def _record(node: n.Record, value: Any) -> Any:
     if node.kind == "tuple":
-        return [_out(field.node, each) for field, each in zip(node.fields, value, strict=True)]
+        return [
+            builtins_of(field.node, each) for field, each in zip(node.fields, value, strict=True)
+        ]
     is_row = hasattr(value, "dtype") and not isinstance(value, node.cls)
     return {
-        field.name: _out(field.node, value[field.name] if is_row else getattr(value, field.name))
+        field.name: builtins_of(
+            field.node, value[field.name] if is_row else getattr(value, field.name)
+        )
         for field in node.fields
         if field.on_wire
     }
