@@ -4,17 +4,20 @@
 cdef enum:
     # What may follow the last record: END, `listed`, the trail, and the coder's last bit.
     CLOSING_BITS = 15 + 10 + 16 + 1
-    BITS_OF_A_REMOVAL = 10
+    BITS_OF_A_REMOVAL = 3
     LEAST_BITS_FOR_A_PIECE = 128
-    ROUNDS = 3
-    MISSES_THAT_END_A_ROUND = 3
+    ROUNDS = 4
+    MISSES_WHEN_FULL = 3
 
 
 cdef inline uint32_t heaviest_first(const Slot* slot, uint64_t now) noexcept:
-    """A sorting key. Ties go by lot, so that low ids get no more turns than high ones."""
+    """A sorting key. Ties go by lot, so that low ids get no more turns than high ones.
+
+    Removals have no further turn, and neighbours cost less together.
+    """
     cdef uint32_t pattern, lot = (slot.id + <uint32_t>now * 0x85EBCA6BU) * 0x9E3779B1U
     memcpy(&pattern, &slot.weight, sizeof(pattern))
-    return (~pattern >> 15 << 8) | (lot ^ lot << 13) * 0x9E3779B1U >> 24
+    return (~pattern >> 15 << 8) | (0 if slot.row == NULL else (lot ^ lot << 13) * 0x9E3779B1U >> 24)
 
 
 @cython.final
@@ -30,7 +33,8 @@ cdef class Budget:
     # The bits of a usual record with a row, and the sum and count of those in this packet.
     cdef double typical
     cdef size_t row_bits, row_count
-    cdef bint wrote
+    # Something went in; a removal or a piece, the smallest things there are, did not.
+    cdef bint wrote, stuck
     cdef Parcel parcel
     # What `undo` goes back to.
     cdef SnapCoder coder_before
@@ -57,15 +61,16 @@ cdef class Budget:
             if not self.attempt(&self.slots[urgent.key(i)], END, limit):
                 reason = f"it cannot wait, but does not fit in max_bytes, {self.max_bytes}"
                 raise EncodeError(reason, f"world[{self.slots[urgent.key(i)].id}]")
-        cdef bint crowded = queue.count or self.parcel is not None
+        cdef bint crowded = queue.count or self.parcel is not None, removals = gone.count
         self.take_turns(gone, True, self.share(limit, 0.75) if crowded else limit)
+        self.stuck = not self.wrote and not crowded and removals
         self.list_the_waiting(ledger, watch, self.share(limit, 0.125))
         self.lead(queue, limit)
         self.take_turns(queue, False, self.beside_the_parcel(limit))
         if self.parcel is None or not self.send_piece(limit):
             self.body.action(END)
-        if not self.wrote and (crowded or gone.count) and limit < 2 * LEAST_BITS_FOR_A_PIECE:
-            raise EncodeError(f"max_bytes is {self.max_bytes}, in which nothing fits", "world")
+        if self.stuck and not self.wrote:
+            raise nothing_fits(self.max_bytes)
         self.body.frame.listed = self.body.bit(&self.body.c.stats.listed, self.body.frame.listed)
         return 0
 
@@ -77,8 +82,8 @@ cdef class Budget:
     cdef size_t beside_the_parcel(self, size_t limit) noexcept:
         if self.parcel is None:
             return limit
-        cdef size_t kept = min(limit - self.share(limit, 0.5), 8 * self.parcel.missing)
-        return limit - min(limit, kept + LEAST_BITS_FOR_A_PIECE)
+        cdef size_t half = max(limit - self.share(limit, 0.5), <size_t>LEAST_BITS_FOR_A_PIECE)
+        return limit - min(limit, half, 8 * self.parcel.missing + LEAST_BITS_FOR_A_PIECE)
 
     cdef int line_up(self, Pairs priority, Pairs urgent, Pairs gone, Pairs queue) except -1:
         cdef size_t i, cursor = 0
@@ -140,16 +145,20 @@ cdef class Budget:
         cdef double room, cost
         cdef Slot* slot
         cdef int round
+        # Those with no weight get only the room that an earlier round has left.
+        cdef bint any_weight
         for round in range(ROUNDS):
             # Were the first guess too high, those with high ids would lose their turns.
             room = <double>self.share(limit, 1 if round else 0.875) - self.written()
             left = picked.count = misses = 0
+            any_weight = False
             for i in range(queue.count):
                 slot = &self.slots[queue.value(i)]
                 if slot.sent == self.now or not removing and self.is_in_parcel(slot):
                     continue
                 cost = BITS_OF_A_REMOVAL if removing else guess(slot, self.typical)
-                if cost <= room:
+                if cost <= room and (slot.weight or not any_weight):
+                    any_weight = slot.weight != 0
                     room -= cost
                     picked.add(queue.value(i), 0)
                 else:
@@ -163,8 +172,12 @@ cdef class Budget:
                 if removing or self.admits(slot, slot.row):
                     action = OUST if removing and slot.row != NULL else END
                     misses += not self.attempt(slot, action, limit)
-                if misses == MISSES_THAT_END_A_ROUND:
-                    return 0
+                if misses == MISSES_WHEN_FULL:
+                    break
+            if self.row_count:
+                self.typical = <double>self.row_bits / self.row_count
+            if misses == MISSES_WHEN_FULL or not picked.count:
+                break
         return 0
 
     cdef inline bint admits(self, const Slot* slot, const SnapRow* row) noexcept:
@@ -261,6 +274,7 @@ cdef class Budget:
         room -= 2 * bits_of_a_place(parcel) + 2
         if room < 8:
             self.undo(NULL)
+            self.stuck = True
             return False
         frame.parcel, self.wrote = parcel, True
         cut_piece(frame, room // 8)
@@ -272,6 +286,10 @@ cdef class Budget:
             self.draft.patch.add(&parcel.entry).stamp = self.now
             slot.sent = self.now
         return True
+
+
+cdef object nothing_fits(size_t max_bytes):
+    return EncodeError(f"max_bytes is {max_bytes}, in which nothing fits", "world")
 
 
 cdef inline double guess(const Slot* slot, double typical) noexcept:

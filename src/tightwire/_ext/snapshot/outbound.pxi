@@ -57,7 +57,7 @@ cdef class Outbound:
             body = budget.body
             packet = self.end(body)
             if packet is None or <size_t>len(packet) > limit:
-                raise EncodeError(f"max_bytes is {limit}, in which nothing fits", "world")
+                raise nothing_fits(limit)
 
         body.close_patch()
         self.take_stock(agenda, body.frame, budget, len(packet))
@@ -175,8 +175,8 @@ cdef class Outbound:
             self.congested |= slot.sent != frame.sequence and not is_spent(slot)
         if budget is None and agenda.slots.count:
             self.typical_bits = 8.0 * size / agenda.slots.count + 4
-        elif budget is not None and budget.row_count:
-            self.typical_bits = <double>budget.row_bits / budget.row_count
+        elif budget is not None:
+            self.typical_bits = budget.typical
         if frame.parcel is not None:
             frame.parcel.laps += frame.offset == 0 and frame.parcel.cursor != 0
             frame.parcel.cursor = frame.offset + frame.length
