@@ -1,5 +1,6 @@
-"""Gives each packet to the compiled receiver and to the plain one, and compares all that they say."""
+"""Gives each packet to the compiled receiver and to the plain one, and compares what they say."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -71,6 +72,7 @@ class Pair:
         self.core = tw.SnapshotReceiver(type, version=version, **settings)
         self.plain = self.description.plain_receiver(**settings)
         self.model = {}  # follows the changes alone
+        self.counts = Counter()
 
     def apply(self, packet):
         """Returns "refused", "ignored" or the plain receiver's changes."""
@@ -90,6 +92,7 @@ class Pair:
                 self.compare_changes(changes, expected)
                 self.follow(changes)
         self.compare_states()
+        self.counts[expected if isinstance(expected, str) else "taken"] += 1
         return expected
 
     def compare_changes(self, changes, expected):
@@ -97,6 +100,9 @@ class Pair:
         assert changes.removed.keys() == expected.removed
         assert changes.hidden == expected.hidden
         assert changes.changed.keys() == expected.changed.keys()
+        for id in expected.spawned | expected.changed.keys():
+            kind, row, _ = self.plain.state.view[id]
+            assert repr(self.core.world[id]) == self.description.text_of(kind, row)
         for id, places in expected.changed.items():
             kind = self.description.layout.kinds[self.plain.state.view[id].kind]
             if not kind.is_opaque:
@@ -110,11 +116,7 @@ class Pair:
         self.model |= changes.spawned | {id: self.core.world[id] for id in changes.changed}
 
     def compare_states(self):
-        core, plain, text_of = self.core, self.plain, self.description.text_of
+        core, plain = self.core, self.plain
         assert (core.ack, core.tick, core.stale) == (plain.ack, plain.tick, plain.stale)
-        world = dict(core.world)
-        assert {id: repr(entity) for id, entity in world.items()} == {
-            id: text_of(*row) for id, row in plain.rows.items()
-        }
-        assert self.model.keys() == world.keys()
-        assert all(self.model[id] is entity for id, entity in world.items())
+        assert self.model.keys() == core.world.keys() == plain.state.view.keys()
+        assert all(self.model[id] is entity for id, entity in core.world.items())

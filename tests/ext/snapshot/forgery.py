@@ -6,8 +6,13 @@ The plain receiver reads from a coder that makes up each number it is asked for,
 from collections import deque
 from contextlib import suppress
 from copy import copy
+from random import Random
+from typing import Annotated
 from zlib import crc32
 
+import tightwire as tw
+from tests.ext.snapshot.agreement import describe
+from tests.helpers.random_values import damage
 from tests.reference.snapshots import Refused, patch
 from tests.reference.snapshots.coder import FRESH_TABLE, Coder, width
 from tests.reference.snapshots.parcels import open_parcel
@@ -15,7 +20,23 @@ from tests.reference.snapshots.receiver import FIRST_DELTA, FIRST_ORDERED, FULL,
 
 EDGES = (0, 1, 15, 16, 20, 21, 63, 64, 128, 254, 255, 256, 32752, 2**16, 2**31, 2**32 - 1, 2**32)
 SEQUENCES = (0, 1, 1, 1, 2, 240, 16500, 2**32 - 3, 2**48 - 3)
-CHANCES = {"off_beat": 0.3, "has_tick": 0.8, "flag": 0.004, "changed": 0.35, "outcome": 0.4}
+CHANCES = {"off_beat": 0.3, "has_tick": 0.8, "flag": 0.004, "same_length": 0.2}
+
+
+class Numbers(tw.Message, id=0):
+    byte: tw.u8
+    word: tw.i32
+    flag: bool
+    third: Annotated[int, tw.Range(-1, 1)]
+
+
+class Heap(tw.Message, id=1):
+    nested: list[tuple[tw.u8, list[bool]]]
+    blob: Annotated[bytes, tw.Rest()]
+
+
+# Every row is a valid value of this type, so only the rules of the stream can refuse a packet.
+Anything = Numbers | Heap
 
 
 def sealed_full(receiver, first, identity, body):
@@ -67,38 +88,46 @@ class Pen(Coder):
                 self.position + 1,
             )
 
-    def choose(self, make_up, *what):
-        return self.script.popleft() if self.script else make_up(self, *what)
+    def choose(self, sort, what):
+        return self.script.popleft() if self.script else getattr(self.forger, sort)(self, what)
 
     def bit(self, *cell):
-        self.code = self.choose(self.forger.bit, cell) * (self.range - 1)
+        self.code = self.choose("bit", cell) * (self.range - 1)
         return super().bit(*cell)
 
     def symbol(self, *table):
-        s, (sums, _) = self.choose(self.forger.symbol, table), self.stats.get(table, FRESH_TABLE)
+        s, (sums, _) = self.choose("symbol", table), self.stats.get(table, FRESH_TABLE)
         self.code = (sums[s] + s) * (self.range // 32768)
         return super().symbol(*table)
 
     def raw(self, count):
-        value = self.choose(self.forger.raw, count) % 2**count
+        value = self.choose("raw", count) % 2**count
         if count > 16:
             self.script.extendleft(reversed(divmod(value, 2 ** (count - 16))))
         self.code = value * (self.range // 2**count)
         return super().raw(count)
 
     def expect(self, count, value):
-        self.script.append(value + self.forger.slips())
+        self.script.append(value + bool(self.forger and self.forger.slips()))
         super().expect(count, value)
 
     def small(self, *tables):
-        value = self.choose(self.forger.token, tables[0][0])
+        value = self.choose("token", tables[0][0])
         self.script.extendleft(reversed([*[15] * (value // 15), value % 15][:3]))
         return super().small(*tables)
 
     def number(self, *tables, first=0):
-        value = self.choose(self.forger.number, tables)
+        value = self.choose("number", tables)
         self.script.extendleft([value, width(value)] if value else [0])
         return super().number(*tables, first=first)
+
+
+def written_by(pen, receiver, seal):
+    """Has a copy of the receiver read from the pen. Returns whether it did not refuse."""
+    with suppress(Refused):
+        trial(receiver, lambda body: pen).apply(seal(b""))
+        return True
+    return False
 
 
 class Forger:
@@ -113,18 +142,24 @@ class Forger:
 
     def packet(self):
         for _ in range(self.rng.choice([1, 30, 30, 30])):
-            reader = trial(self.receiver, None)
             pen, seal = self.start()
-            reader.start_coder = lambda body, pen=pen: pen
-            with suppress(Refused):
-                reader.apply(seal(b""))
+            if written_by(pen, self.receiver, seal):
                 break
-        return seal(pen.written())
+        body, rng = pen.written(), self.rng
+        if rng.random() < 0.05:
+            at = rng.choice([0, rng.randint(0, len(body))])
+            body = rng.choice([damage(body, rng), body[:at] + b"\xff" * 9, body + bytes(9)])
+        packet = seal(body)
+        if rng.random() < 0.03:
+            return rng.choice([damage(packet, rng), packet[: rng.randrange(3)], packet[1:]])
+        return packet
 
     def start(self):
         """A pen whose script has the start of a body, and the function that makes that a packet."""
         receiver, state, rng = self.receiver, self.receiver.state, self.rng
         self.partial, self.keyframe = rng.random() < 0.6, False
+        # Only an insertion suits an empty list, so lists would seldom fill if edits were mixed.
+        self.edits = rng.choice([[2], [0, 0, 1, 2, 2, 2, 3, 4]])
         if not state.newest or state.broken or rng.random() < self.restarting:
             return self.start_full()
         if receiver.ordered:
@@ -136,7 +171,7 @@ class Forger:
         if sender is state.replaced or rng.random() < 0.05:
             named = max(sender.newest - rng.choice([0, 1, 2, 63, 64, 65, 16448, 16449]), 0)
         step = rng.choice([0, 1, 1, 1, 1, 1, 1, 1, 2, 5, 30, 63])
-        age = min(max(state.newest.sequence + step - named, 1), 64 + self.slips())
+        age = 65 if self.slips() else min(max(state.newest.sequence + step - named, 1), 64)
         self.sequence, script = named + age, [*divmod(age - 1, 8)]
         against = state.held.get(named, state.baseline)
         if against and against.partial:
@@ -150,7 +185,7 @@ class Forger:
 
     def start_full(self):
         receiver, state, rng = self.receiver, self.receiver.state, self.rng
-        first = rng.choice([FIRST_ORDERED, KEYFRAME]) if receiver.ordered else FULL
+        first = rng.choice([FIRST_ORDERED, *[KEYFRAME] * 3]) if receiver.ordered else FULL
         identity, self.sequence = rng.choice([0, 1, 2**32 - 1]), rng.choice(SEQUENCES)
         if state.source and rng.random() < 0.7:
             identity = rng.choice([identity, state.source.identity])
@@ -169,16 +204,14 @@ class Forger:
             length = self.rng.randrange(len(data) + 1)
             pen.script += [*parcel, length, *data[:length]]
             return 1
-        return self.rng.random() < CHANCES.get(
-            cell[0] if cell[1:2] != ("changed",) else cell[1], 0.5
-        )
+        return self.rng.random() < CHANCES.get(cell[-1], 0.5)
 
     def symbol(self, pen, table):
         rng = self.rng
         if "slot" in table or self.slips():
             return rng.randrange(16)
         if "later" in table:
-            return rng.choice([0, 1, 2, 2, 2, 2, 3, 4])
+            return rng.choice(self.edits)
         if rng.random() < self.ending:
             return patch.END
         actions = [patch.SPAWN] * 4 + [patch.REMOVE_IDS, patch.HIDE_ID]
@@ -209,14 +242,16 @@ class Forger:
         return min(self.sequence - sequence, 2**32), len(data), data
 
     def raw(self, pen, count):
-        return self.rng.getrandbits(self.rng.randint(0, count))
+        # Only a keyframe's trends and its count of examples have 7 or 8 bits and may be too high.
+        modest = self.rng.random() < (0.97 if self.keyframe and count in (7, 8) else 0.1)
+        return self.rng.getrandbits(self.rng.randint(0, min(count, 6)) if modest else count)
 
     def token(self, pen, column):
         return self.rng.randint(0, width(column.size // 2) + 1 + self.slips())
 
     def number(self, pen, tables):
         rng = self.rng
-        if rng.random() < (0.003 if self.keyframe else 0.03):
+        if rng.random() < (0.005 if self.keyframe else 0.03):
             return rng.choice(EDGES)
         match tables[0]:
             case "kind":
@@ -224,7 +259,18 @@ class Forger:
             case "source" | "lived" | "rank":
                 return rng.choice([0, 0, 0, 0, 0, 0, 1, 1, 2, 3])
             case "merged":
-                return rng.randrange(21)
+                return rng.randrange(21 + 9 * self.slips())
             case "gap":
                 return rng.randrange(self.spread)
         return rng.choice([0, 0, 0, 1, 1, 2, 3, 7])
+
+
+def forged_stream(type, seed, length=40, version=None, **settings):
+    """Packets for one receiver with these settings."""
+    receiver = describe(type, version).plain_receiver(**settings)
+    forger, packets = Forger(receiver, Random(seed)), []
+    for _ in range(length):
+        packets.append(forger.packet())
+        with suppress(Refused):
+            receiver.apply(packets[-1])
+    return packets
