@@ -1,28 +1,37 @@
-"""A receiver agrees with the plain one, gives only valid entities, and survives a refusal.
+"""A receiver agrees with the plain one, says what changed, and survives a refusal.
 
-The worlds that it accepts then go through a sender, which must deliver them exactly.
+Most packets are mended first, since hardly any mutation would get past a check. The worlds that
+they give then go through a sender, which must deliver them exactly.
 """
 
+from copy import copy
 from functools import cache
 
 import tightwire as tw
-from tests.ext.snapshot import game
-from tests.ext.snapshot.reference_receiver import ReferenceReceiver, Refused
-from tests.fuzz.inputs import Input, attempt, case_for, one_in, piece, refused
+from tests.ext.snapshot import forgery, game
+from tests.ext.snapshot.agreement import Pair
+from tests.fuzz.inputs import Input, attempt, case_for, refused
+from tests.reference.snapshots.coder import Coder
+from tests.reference.snapshots.receiver import FIRST_DELTA
 
-LIMITS = {"max_entities": 40, "max_blob_bytes": 2000}
+LIMITS = (40, 2000), (40, 2000), (4, 12), (1, 2)
 FIRST_SCHEMA, SCHEMAS = 512, 128
-# Every word is a valid value of this type, so only the rules of the stream can refuse a packet.
-WORDS, WORD_COLUMNS = tuple[tw.u8, tw.i32, bool], [[(256, 0), (2**32, 2**31), (2, 0)]]
+# What is done to a packet. Any higher number mends it too.
+AS_IT_IS, SEAL, SEAL_AS_REPLACED, MEND = range(4)
 
 
 @cache
 def entity_for(number):
     """A type and its version."""
     if number >= SCHEMAS:
-        return game.Entity if number % 2 else WORDS, None
+        return game.Entity if number % 2 else forgery.Anything, None
     case = case_for(FIRST_SCHEMA + number)
     return case.module.ROOT, case.version
+
+
+def settings_for(number):
+    entities, blob_bytes = LIMITS[number // 2 % len(LIMITS)]
+    return {"ordered": bool(number % 2), "max_entities": entities, "max_blob_bytes": blob_bytes}
 
 
 def worlds_for(number):
@@ -30,70 +39,119 @@ def worlds_for(number):
         a, b, c = case_for(FIRST_SCHEMA + number).values(3)
         return [{1: a}, {1: b, 5: a}, {5: c}, {1: b, 5: c}]
     if number % 2:
-        playing = game.Game(number, churn=0.5)
-        return [playing.tick() for _ in range(6)]
-    return [{id: (id, tick * 99**id, tick > 0) for id in range(tick % 3, 4)} for tick in range(5)]
+        playing = game.Game(number, ids=range(6), churn=0.5, large=0.5)
+        return [playing.tick() for _ in range(8)]
+    heaps = [forgery.Heap([(n, [True] * n) for n in range(k)], bytes(range(60))) for k in (3, 5)]
+    return [
+        {0: forgery.Numbers(tick, tick * 999, tick > 2, 0), tick // 5 + 1: heaps[tick // 7]}
+        for tick in range(10)
+    ]
+
+
+def honest_stream(number, ordered):
+    type, version = entity_for(number)
+    sender = tw.SnapshotSender(type, version=version, ordered=ordered, seed=number)
+    receiver = tw.SnapshotReceiver(type, version=version, ordered=ordered)
+    for tick, world in enumerate(worlds_for(number)):
+        packet = sender.encode(world, tick=tick, max_bytes=(40, 255, None)[number % 3])
+        yield sender.keyframe() if ordered and tick == number % 5 else packet
+        if ordered or tick % 3 != 1:
+            receiver.apply(packet)
+            sender.ack(receiver.ack)
+
+
+def as_input(number, settings, packets):
+    pieces = (bytes([0x55]) + len(packet).to_bytes(2, "little") + packet for packet in packets)
+    return bytes([number, settings, number % 3 * 40]) + b"".join(pieces)
 
 
 def seeds():
-    for number in range(SCHEMAS + 24):
+    # From the highest, so that a short run starts with the types that reach the most.
+    for number in reversed(range(SCHEMAS + 24)):
+        settings = number // 2 % 8
+        yield as_input(number, settings % 2, honest_stream(number, bool(settings % 2)))
         type, version = entity_for(number)
-        sender = tw.SnapshotSender(type, version=version)
-        receiver, data = (
-            tw.SnapshotReceiver(type, version=version),
-            bytes([number, number % 3 * 20]),
-        )
-        for tick, world in enumerate(worlds_for(number)):
-            packet = sender.encode(world, max_bytes=40 if number % 5 == tick else 255)
-            if tick % 3 != 1:
-                receiver.decode(packet)
-                sender.ack(receiver.ack)
-            data += piece(packet)
-        yield data
+        packets = forgery.forged_stream(type, number, 6, version, **settings_for(settings))
+        yield as_input(number, settings, packets)
+
+
+class Mended(Exception):
+    """Holds a body that reads the same so far, and would not be refused here."""
+
+
+class MendingCoder(Coder):
+    def expect(self, count, value):
+        unit = self.range // 2**count
+        if self.code // unit != value:
+            # A change within the range leaves all that has been read as it was.
+            read = int.from_bytes(self.body[: self.position].ljust(self.position, b"\0"), "big")
+            raise Mended((read - self.code + value * unit).to_bytes(self.position, "big"))
+        super().expect(count, value)
+
+    def end(self):
+        if self.position < len(self.body):
+            raise Mended(self.body[: self.position])
+
+
+def sealed(plain, packet, treatment, body=None):
+    """The packet with a check that holds, and perhaps with another body."""
+    first, state = packet[0], plain.state
+    if first < FIRST_DELTA:
+        identity = int.from_bytes(packet[1:5], "little")
+        return forgery.sealed_full(plain, first, identity, packet[5:-4] if body is None else body)
+    if not state.source:
+        return packet
+    if plain.ordered:
+        return forgery.sealed_ordered_delta(plain, packet[1:] if body is None else body)
+    sender = (treatment == SEAL_AS_REPLACED and state.replaced) or state.source
+    named = sender.newest - (sender.newest - (first - FIRST_DELTA)) % 248
+    return forgery.sealed_delta(
+        plain, sender.identity, named, packet[1:-2] if body is None else body
+    )
+
+
+def deliver(pair, packet, treatment):
+    """Returns the packet as the core got it, and what came of it."""
+    plain, body = pair.plain, None
+    plain.start_coder = MendingCoder if treatment >= MEND else Coder
+    while True:
+        before = copy(plain.state)
+        if packet and treatment != AS_IT_IS:
+            packet = sealed(plain, packet, treatment, body)
+        try:
+            return packet, pair.apply(packet)
+        except Mended as mended:
+            plain.state, (body,) = before, mended.args
 
 
 def check(data):
     source = Input(data)
-    (type, version), budget = entity_for(source.number()), source.number()
-    packets = [source.piece() for _ in range(12) if source]
-    receiver, spared = (tw.SnapshotReceiver(type, version=version, **LIMITS) for _ in range(2))
-    outcomes, worlds = [], []
-    for packet in packets:
-        outcomes.append(world := attempt(receiver.decode, packet))
-        if isinstance(world, dict):
-            assert len(world) <= LIMITS["max_entities"] and receiver.stale <= world.keys()
-            assert repr(spared.decode(packet)) == repr(world)
-            worlds.append(world)
-        assert (receiver.ack, receiver.stale) == (spared.ack, spared.stale)
-    if type in (WORDS, game.Entity) and one_in(8, data):
-        compare_with_reference(type, packets, outcomes)
-    send_on(worlds, type, version, budget)
+    (type, version), settings = entity_for(source.number()), settings_for(source.number())
+    budget, worlds = source.number(), []
+    pair = Pair(type, version, **settings)
+    spared = tw.SnapshotReceiver(type, version=version, **settings)
+    for _ in range(12):
+        if not source:
+            break
+        treatment = source.number() % 16
+        packet, outcome = deliver(pair, source.take(source.number(2)), treatment)
+        if outcome == "ignored":
+            assert spared.decode(packet) is None
+        elif outcome != "refused":
+            worlds.append(spared.decode(packet))
+            assert repr(worlds[-1]) == repr(dict(sorted(pair.model.items())))
+        elif pair.plain.state.broken:
+            break_off(spared, pair.plain)
+        assert (spared.ack, spared.tick) == (pair.core.ack, pair.core.tick)
+        assert spared.stale == pair.core.stale <= pair.model.keys()
+        assert len(pair.model) <= settings["max_entities"]
+    send_on(worlds, type, version, budget, settings["ordered"])
 
 
-def compare_with_reference(type, packets, outcomes):
-    plain = ReferenceReceiver(WORD_COLUMNS if type is WORDS else game.COLUMNS, **LIMITS)
-    for packet, world in zip(packets, outcomes, strict=True):
-        if refused(world) and type is not WORDS:
-            continue  # perhaps for a bad value, which the plain receiver knows nothing of
-        try:
-            view = plain.decode(packet)
-        except Refused:
-            assert refused(world)
-            continue
-        if not view:
-            assert world == view
-        elif type is WORDS:
-            assert world == {id: (a, b - 2**31, c) for id, (_, (a, b, c)) in view.items()}
-        else:
-            meant = {id: (kind, without_absent(kind, row)) for id, (kind, row) in view.items()}
-            assert game.rows(world) == meant or "nan" in repr(world)
-
-
-def without_absent(kind, row):
-    """The column of an absent optional may hold anything, and means nothing."""
-    if kind == 0 and not row[4]:
-        return (*row[:5], 0, *row[6:])
-    return (*row[:2], b"") if kind == 2 and not row[1] else row
+def break_off(receiver, plain):
+    """All that a refused ordered delta may do is what one with a wrong first byte does."""
+    (right,) = forgery.sealed_ordered_delta(plain, b"")
+    assert refused(attempt(receiver.decode, bytes([right ^ 1])))
 
 
 def arriving(entity, type, version):
@@ -102,23 +160,23 @@ def arriving(entity, type, version):
     except tw.EncodeError as error:
         # Only `Rest` holds less than its columns do. A delta must then equal a full snapshot.
         assert "runs to the end" in str(error) or "would arrive as None" in str(error)
-    full = tw.SnapshotSender(type, version=version).encode({0: entity})
+    full = tw.SnapshotSender(type, version=version, seed=0).encode({0: entity})
     return tw.SnapshotReceiver(type, version=version).decode(full)[0]
 
 
-def send_on(worlds, type, version, budget):
-    sender = tw.SnapshotSender(type, version=version)
-    receiver = tw.SnapshotReceiver(type, version=version)
+def send_on(worlds, type, version, budget, ordered):
+    sender = tw.SnapshotSender(type, version=version, ordered=ordered, seed=0)
+    receiver = tw.SnapshotReceiver(type, version=version, ordered=ordered)
     for tick, world in enumerate(worlds):
         exact = {id: repr(arriving(entity, type, version)) for id, entity in world.items()}
         try:
             packet = sender.encode(world, max_bytes=budget or None)
-        except tw.EncodeError as error:
+        except ValueError as error:
             assert "max_bytes" in str(error)
             continue
         assert not budget or len(packet) <= budget
         seen = receiver.decode(packet)
-        assert seen.keys() <= world.keys() if budget else seen.keys() == world.keys()
-        assert all(repr(seen[id]) == exact[id] for id in seen.keys() - receiver.stale)
+        assert budget or (seen.keys() == world.keys() and not receiver.stale)
+        assert all(repr(seen[id]) == exact.get(id) for id in seen.keys() - receiver.stale)
         if not budget >> tick & 1:
             sender.ack(receiver.ack)
