@@ -1,8 +1,10 @@
 import shutil
+import textwrap
 
 import pytest
 
 from benchmarks import node
+from tests.codegen.typescript.samples import CHECKS
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +23,15 @@ def stripping_node():
         if "strip" in said:
             return str(program)
     pytest.skip("Node 22.18 or later is not installed")
+
+
+@pytest.fixture
+def run(toolchain, declare, tmp_path):
+    """Generates a module, compiles a script strictly beside it, and runs that."""
+
+    def run(source, script):
+        program = CHECKS + textwrap.dedent(script)
+        node.compile_modules(tmp_path, [declare(source)], {"main.ts": program})
+        node.run_node(tmp_path, "main.js")
+
+    return run

@@ -1,7 +1,7 @@
 // Answers the requests of ../interop.py, from the modules in the current folder whose extension
 // is the argument.
 // Each line of input is a JSON array: the request, and the source of the job's value or null.
-import { throws } from "node:assert";
+import { equal, notEqual, throws } from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
@@ -33,18 +33,47 @@ function parse(protocol, chunk, maxBytes, data) {
   return events;
 }
 
+const ascending = (ids) => [...ids.keys()].sort((a, b) => a - b);
+
+/** Checks that only the entities that `changes` names are other objects than `before`. */
+function checkObjects(before, world, changes) {
+  for (const id of new Set([...before.keys(), ...world.keys()])) {
+    const named = [changes?.spawned, changes?.changed, changes?.removed].some((ids) =>
+      ids?.has(id),
+    );
+    if (!named) equal(world.get(id), before.get(id));
+    else if (before.get(id) instanceof Object) notEqual(world.get(id), before.get(id));
+    if (changes?.spawned.has(id)) equal(changes.spawned.get(id), world.get(id));
+    if (changes?.removed.has(id)) equal(changes.removed.get(id), before.get(id));
+  }
+}
+
 function outcome(receiver, codec, packet) {
-  let world;
+  const { world } = receiver;
+  const before = new Map(world);
+  let changes = null;
   try {
-    world = receiver.decode(packet);
+    changes = receiver.apply(packet);
   } catch (error) {
     if (error instanceof tw.DecodeError) return "refused";
     throw error;
+  } finally {
+    checkObjects(before, world, changes);
   }
-  if (world === null) return "ignored";
+  if (changes === null) return "ignored";
+  const { spawned, changed, removed, hidden } = changes;
   const hash = createHash("sha256");
-  for (const [id, entity] of world) hash.update(Uint32Array.of(id)).update(codec.encode(entity));
-  return `${receiver.ack}:${[...receiver.stale].join(".")}:${hash.digest("hex").slice(0, 16)}`;
+  for (const entities of [world, removed]) {
+    for (const id of ascending(entities)) {
+      hash.update(Uint32Array.of(id)).update(codec.encode(entities.get(id)));
+    }
+  }
+  const plain = (name) => name.toLowerCase().replaceAll("_", "");
+  const fields = (id) => `${id}=${changed.get(id).map(plain).sort().join("+")}`;
+  const lists = [receiver.stale, spawned, changed, removed, hidden].map((ids) =>
+    (ids === changed ? ascending(ids).map(fields) : ascending(ids)).join("."),
+  );
+  return [receiver.ack, receiver.tick ?? "-", ...lists, hash.digest("hex").slice(0, 16)].join(":");
 }
 
 function objectsIn(value) {

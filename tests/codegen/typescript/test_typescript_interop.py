@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import node
 from tests.codegen import interop
+from tests.codegen.typescript import forged
 from tests.codegen.typescript.spelling import spell, spell_events
 
 pytestmark = pytest.mark.usefixtures("toolchain")
@@ -44,6 +45,13 @@ def test_it_agrees_with_python(batch, tmp_path):
 @pytest.mark.parametrize("batch", BATCHES)
 def test_it_agrees_with_python_when_node_strips_its_types(batch, stripping_node, tmp_path):
     check(getattr(interop, batch)(), tmp_path, stripping_node)
+
+
+def test_it_agrees_with_python_on_forged_snapshots(tmp_path):
+    batch = forged.snapshots()
+    for outcome in "refused", "ignored", "=", "+":
+        assert sum(job.expected.count(outcome) for job in batch.jobs) > 20
+    check(batch, tmp_path)
 
 
 def test_it_receives_every_snapshot_of_the_recorded_games(shared, tmp_path):

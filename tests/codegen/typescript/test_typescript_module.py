@@ -1,24 +1,13 @@
 """The generated module as its user meets it. Each script is compiled strictly, then run."""
 
 import re
-import textwrap
 
 import pytest
 
 import tightwire as tw
 from benchmarks import node
-from tests.codegen.typescript.samples import CHECKS, GAME
+from tests.codegen.typescript.samples import GAME
 from tightwire._codegen import typescript
-
-
-@pytest.fixture
-def run(toolchain, declare, tmp_path):
-    def run(source, script):
-        program = CHECKS + textwrap.dedent(script)
-        node.compile_modules(tmp_path, [declare(source)], {"main.ts": program})
-        node.run_node(tmp_path, "main.js")
-
-    return run
 
 
 def test_events_narrow_by_type_and_defaults_are_made_anew(run):
@@ -125,24 +114,6 @@ def test_an_unrelated_error_is_not_taken_for_bad_data_and_ends_the_stream(run):
         same(errors, [true, true, true, true]);
     """
     run(source, script)
-
-
-def test_a_changed_entity_does_not_touch_later_snapshots(run):
-    class Move(tw.Message, id=2):
-        blob: bytes
-
-    sender = tw.SnapshotSender(Move)
-    first = sender.encode({7: Move(b"ab")})
-    sender.ack(1)
-    second = sender.encode({7: Move(b"ab")})
-    script = f"""
-        const receiver = new game.WorldReceiver();
-        receiver.decode(new Uint8Array({list(first)}))!.get(7)!.blob.fill(0);
-        same(receiver.decode(new Uint8Array({list(second)}))!.get(7)!.blob, [97, 98]);
-        const tight = new game.WorldReceiver({{ maxEntities: 0 }});
-        fails(() => tight.decode(new Uint8Array({list(first)})), "DecodeError: snapshot: it");
-    """
-    run("class Move(tw.Message):\n    blob: bytes\nworld = tw.SnapshotReceiver(Move)", script)
 
 
 def test_awkward_names_compile_and_round_trip(run):

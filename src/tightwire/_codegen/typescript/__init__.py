@@ -14,7 +14,8 @@ RUNTIME = "tightwire"
 _RUNTIME_PARTS = (
     *("errors", "cursor", "blending", "integers", "choices", "floats", "lengths", "encodings"),
     *("strings", "collections", "structures", "dynamic", "protocol", "hello"),
-    *("rangeDecoder", "frames", "snapshots"),
+    *("rangeDecoder", "statistics", "layout", "rows", "idMap", "frames", "body", "keyframes"),
+    *("entities", "view", "patches", "senders", "inbound", "snapshots"),
 )
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 # By default tsc refuses an import of ".ts", and Node does not take ".js" to mean it. So modules

@@ -7,6 +7,7 @@ from tightwire._codegen.language import Options, given, lenient
 from tightwire._codegen.output import NOTICE
 from tightwire._codegen.typescript import syntax
 from tightwire._codegen.typescript.language import MOST_FLAGS_IN_A_NUMBER, TypeScript
+from tightwire._codegen.typescript.receivers import entity_type
 from tightwire._codegen.typescript.syntax import block, call, documented
 from tightwire._codegen.walk.codecs import Codecs
 from tightwire._codegen.walk.constants import Constants
@@ -149,10 +150,15 @@ def _protocol(protocol: model.Protocol, language: TypeScript, codecs: Codecs) ->
 
 
 def _receiver(receiver: model.Receiver, codecs: Codecs) -> str:
-    name, (entity, codec, kinds) = names.receiver_name(receiver.name), codecs.receiver(receiver)
-    limits = f"maxEntities = {receiver.max_entities}, maxBlobBytes = {receiver.max_blob_bytes}"
-    made = call("super", codec, kinds, "{ maxEntities, maxBlobBytes }")
-    constructor = block(f"constructor({{ {limits} }} = {{}}) {{", [f"{made};"])
+    name, (entity, type) = names.receiver_name(receiver.name), entity_type(receiver, codecs)
+    defaults = {
+        "ordered": codecs.language.plain(receiver.ordered),
+        "maxEntities": receiver.max_entities,
+        "maxBlobBytes": receiver.max_blob_bytes,
+    }
+    options = ", ".join(f"{option} = {value}" for option, value in defaults.items())
+    made = call("super", type, syntax.properties(list(defaults)))
+    constructor = block(f"constructor({{ {options} }} = {{}}) {{", [f"{made};"])
     base = f"tw.SnapshotReceiver<{entity}>"
     blender = codecs.blending(receiver.schema.form, f"{receiver.name}_blender")
     lerp = documented(

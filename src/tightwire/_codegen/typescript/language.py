@@ -46,9 +46,9 @@ class TypeScript(Language):
         reference_value="{}",
         box_codec="tw.boxed({})",
         box_value="{{ value: {} }}",
-        column="[{0.size}, {0.zero}, {0.guards}]",
-        blob_column="null",
-        list_column="null",
+        column="[{0.size}, {0.zero}, {0.guards}, {0.field}]",
+        blob_column="[0, 0, 0, {0.field}]",
+        list_column="[0, 0, 0, {0.field}, {0.item_weight}, {1}]",
         column_type="",
     )
     value_kinds = frozenset(

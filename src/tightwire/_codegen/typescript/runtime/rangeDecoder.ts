@@ -1,112 +1,154 @@
 import { DecodeError } from "./errors.js";
 
-// A cell is a chance and a count of uses. A table is sixteen sums and a count of uses.
-export const CELL = 2;
-export const TABLE = 17;
-export const FRESH_CELL = [2048, 0];
-export const FRESH_TABLE = Array.from({ length: TABLE }, (_, s) => (s < 16 ? 2047 * (s + 1) : 0));
-
 // prettier-ignore
-const RATES = [
+const RATES = Int32Array.of(
   43691, 26214, 18725, 14564, 11916, 10082, 8192, 6899,
   5958, 5041, 4369, 3641, 3121, 2621, 2185, 1638,
-];
+);
+/** The zeros that may be read past the end. They bound the work that a packet can cause. */
+const MOST_IMPLIED = 8;
+const NO_PACKET = new Uint8Array(0);
 
-/** Reads the body of a snapshot. Cells and tables are given by their place in `stats`. */
+export function refuseSnapshot(reason = "it passes its check, but cannot be right"): never {
+  throw new DecodeError(reason, "snapshot");
+}
+
+export function widthOf(number: number): number {
+  return 32 - Math.clz32(number);
+}
+
+/** What a cell becomes when it has given a 0. */
+export function afterZero(cell: number): number {
+  const uses = cell & 15;
+  const step = ((4095 - (cell >> 4)) * RATES[uses]! + 57344) >> 16;
+  return cell + (step << 4) + ((uses - 15) >>> 31);
+}
+
+/**
+ * Reads the body of a snapshot. Cells and tables are given by their place in `counts`. A cell is a
+ * chance over four bits of uses, and a table is sixteen sums and then its uses.
+ */
 export class RangeDecoder {
-  private readonly stats: Uint16Array;
-  private readonly packet: Uint8Array;
-  private readonly header: number;
-  private next: number;
-  private range = 0xffffffff;
-  private code = 0;
+  counts: Uint16Array = new Uint16Array(0);
+  // These two are unsigned, but kept as signed, which an engine holds without boxing.
+  range = 0;
+  code = 0;
+  private packet: Uint8Array = NO_PACKET;
+  private next = 0;
+  private end = 0;
 
-  constructor(packet: Uint8Array, header: number, stats: Uint16Array) {
+  start(packet: Uint8Array, start: number, end: number, counts: Uint16Array): void {
     this.packet = packet;
-    this.header = this.next = header;
-    this.stats = stats;
-    for (let i = 0; i < 4; i++) this.shiftIn();
-    if (this.code === this.range) this.refuse();
+    this.next = start;
+    this.end = end;
+    this.counts = counts;
+    this.range = -1;
+    this.code = (this.byte() << 24) | (this.byte() << 16) | (this.byte() << 8) | this.byte();
+    if (this.code === -1) refuseSnapshot();
   }
 
-  bit(cell: number): number {
-    const { stats } = this;
-    const chance = stats[cell]!;
-    const uses = stats[cell + 1]!;
-    const bound = (this.range >>> 12) * chance;
-    const result = this.code < bound ? 0 : 1;
-    this.range = result ? this.range - bound : bound;
-    if (result) this.code -= bound;
-    stats[cell] = chance + ((((result ? 1 : 4095) - chance) * RATES[uses]! + 32768) >> 16);
-    if (uses < 15) stats[cell + 1] = uses + 1;
-    this.widen();
+  requireEnd(): void {
+    if (this.next < this.end) refuseSnapshot();
+  }
+
+  /** Lets go of the caller's bytes. */
+  release(): void {
+    this.packet = NO_PACKET;
+  }
+
+  /** It has no branch on the result, which is often as likely as not. */
+  bit(place: number): number {
+    const { counts, range, code } = this;
+    const cell = counts[place]!;
+    const bound = Math.imul(range >>> 12, cell >> 4);
+    const result = +(code >>> 0 >= bound >>> 0);
+    const ifOne = (0 - result) | 0;
+    this.code = (code - (bound & ifOne)) | 0;
+    this.range = (bound + ((range - bound - bound) & ifOne)) | 0;
+    const uses = cell & 15;
+    const distance = ((cell >> 4) ^ (4095 & ~ifOne)) + ifOne;
+    const step = (Math.imul(distance, RATES[uses]!) + 57344) >> 16;
+    counts[place] = cell + (((step ^ ifOne) + result) << 4) + ((uses - 15) >>> 31);
+    if (this.range >>> 24 === 0) this.widen();
     return result;
   }
 
   symbol(table: number): number {
-    const { stats } = this;
+    const { counts } = this;
     const unit = this.range >>> 15;
-    const point = Math.floor(this.code / unit);
-    if (point >= 32768) this.refuse();
-    let result = 0;
-    while (point > stats[table + result]! + result) result++;
-    const start = result && stats[table + result - 1]! + result;
-    this.code -= start * unit;
-    this.range = (stats[table + result]! + result + 1 - start) * unit;
-    const uses = stats[table + 16]!;
+    const point = ((this.code >>> 0) / unit) >>> 0;
+    if (point >= 32768) refuseSnapshot();
+    const uses = counts[table + 16]!;
     const rate = RATES[uses]! >> 1;
-    for (let s = 0; s < 16; s++) {
-      const sum = stats[table + s]!;
-      stats[table + s] = sum + ((((s < result ? 0 : 32752) - sum) * rate) >> 16);
+    if (uses < 15) counts[table + 16] = uses + 1;
+    let result = 0;
+    let start = 0;
+    let sum = counts[table]!;
+    while (point > sum + result) {
+      counts[table + result] = sum + (Math.imul(0 - sum, rate) >> 16);
+      start = sum + ++result;
+      sum = counts[table + result]!;
     }
-    if (uses < 15) stats[table + 16] = uses + 1;
-    this.widen();
+    this.code = (this.code - Math.imul(start, unit)) | 0;
+    this.range = Math.imul(sum + result + 1 - start, unit);
+    // The sums ascend to 32752, so none moves after the first that does not.
+    for (let at = table + result, step; (step = Math.imul(32752 - sum, rate) >> 16) !== 0;) {
+      counts[at] = sum + step;
+      sum = counts[++at]!;
+    }
+    if (this.range >>> 24 === 0) this.widen();
     return result;
   }
 
   /** Up to 16 bits. */
-  raw(count: number): number {
-    this.range >>>= count;
-    const result = Math.floor(this.code / this.range);
-    if (result >= 1 << count) this.refuse();
-    this.code -= result * this.range;
-    this.widen();
+  chunk(count: number): number {
+    const range = this.range >>> count;
+    const result = ((this.code >>> 0) / range) >>> 0;
+    if (result >>> count !== 0) refuseSnapshot();
+    this.code = (this.code - Math.imul(result, range)) | 0;
+    this.range = range | 0;
+    if (range >>> 24 === 0) this.widen();
     return result;
+  }
+
+  /** Up to 48 bits. */
+  raw(count: number): number {
+    let result = 0;
+    for (; count > 16; count -= 16) result = result * 65536 + this.chunk(16);
+    return result * (1 << count) + this.chunk(count);
   }
 
   /** A number of `width` bits, of which the top one is known to be set. */
   digits(width: number): number {
-    if (width <= 17) return width && (1 << (width - 1)) + this.raw(width - 1);
-    return (65536 + this.raw(16)) * (1 << (width - 17)) + this.raw(width - 17);
+    if (width <= 1) return width;
+    if (width <= 17) return (1 << (width - 1)) + this.chunk(width - 1);
+    return ((1 << (width - 1)) >>> 0) + this.raw(width - 1);
   }
 
   /** 0 to 45, from the table `first` and the two at `later`. */
   small(first: number, later: number): number {
     let sum = this.symbol(first);
     if (sum === 15) sum += this.symbol(later);
-    if (sum === 30) sum += this.symbol(later + TABLE);
+    if (sum === 30) sum += this.symbol(later + 17);
     return sum;
   }
 
   /** Up to 32 bits, from three tables in a row. */
   number(tables: number): number {
-    const width = this.small(tables, tables + TABLE);
-    return width > 32 ? this.refuse() : this.digits(width);
-  }
-
-  requireEnd(): void {
-    if (this.next < this.packet.length) this.refuse();
-  }
-
-  refuse(reason = "it is damaged, or was made for another entity type or version"): never {
-    throw new DecodeError(reason, "snapshot", 8 * this.header);
+    const width = this.small(tables, tables + 17);
+    return width > 32 ? refuseSnapshot() : this.digits(width);
   }
 
   private widen(): void {
-    for (; this.range < 0x1000000; this.range *= 256) this.shiftIn();
+    do {
+      this.range <<= 8;
+      this.code = (this.code << 8) | this.byte();
+    } while (this.range >>> 24 === 0);
   }
 
-  private shiftIn(): void {
-    this.code = this.code * 256 + (this.packet[this.next++] ?? 0);
+  private byte(): number {
+    const at = this.next++;
+    if (at < this.end) return this.packet[at]!;
+    return at < this.end + MOST_IMPLIED ? 0 : refuseSnapshot();
   }
 }
