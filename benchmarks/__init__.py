@@ -24,6 +24,7 @@ SUITES = [
     "packages",
     "arena",
     "snapshots",
+    "worlds",
     "typescript",
     "csharp",
     "profiling",

@@ -15,7 +15,7 @@ from benchmarks.traces import Trace, replay
 
 PAGE = report.PAGE.with_name("bandwidth.md")
 GAMES = ["quake3", "rocket_league", "melee"]
-NETWORKS = {"lag 1": (1, 0), "lag 6": (6, 0), "lag 30": (30, 0), "lag 6, 10% loss": (6, 0.1)}
+NETWORKS = {"ordered": (0, 0), "lag 1": (1, 0), "lag 6": (6, 0), "lag 30": (30, 0), "lag 6, 10% loss": (6, 0.1)}
 METHODS = ["Tightwire", "classic delta", "subtract, then zstd", "whole, as MessagePack"]
 ID_BITS = 10
 # The magic number, a frame header and a block header, none of which a game would send.
@@ -45,11 +45,10 @@ def sizes(trace: Trace, lag: int, loss: float) -> dict[str, list[int]]:
     worlds = trace.worlds(trace.message)
     nothing = trace.snapshots[0][0][:0], trace.snapshots[0][1][:0]
     result: dict[str, list[int]] = {method: [] for method in METHODS}
-    for (packet, ack), (ids, rows) in zip(
+    for (packet, _, baseline), (ids, rows) in zip(
         replay(trace.message, worlds, lag, loss), trace.snapshots, strict=True
     ):
-        # Sequences start at 1, and no trace is long enough for them to wrap.
-        old_ids, old_rows = trace.snapshots[ack - 1] if ack else nothing
+        old_ids, old_rows = nothing if baseline is None else trace.snapshots[baseline]
         stayed, known = np.isin(old_ids, ids), np.isin(ids, old_ids)
         delta = stayed, rows[known] - old_rows[stayed], ids[~known], rows[~known]
         whole = msgspec.msgpack.encode(dict(zip(ids.tolist(), rows.tolist(), strict=True)))
@@ -89,7 +88,7 @@ def write(suite: str, results: Sequence[Comparison | Table]) -> None:
     means = results[0]
     assert isinstance(means, Table)
     games = [means.rows[at : at + len(METHODS)] for at in range(0, len(means.rows), len(METHODS))]
-    canvas = Figure(figsize=(9, 3.4), layout="constrained")
+    canvas = Figure(figsize=(9, 4), layout="constrained")
     for panel, rows in zip(canvas.subplots(1, len(games), sharey=True), games, strict=True):
         # Whole snapshots would dwarf the deltas.
         for place, colour in enumerate([chart.OURS, chart.PEER, chart.OTHER]):

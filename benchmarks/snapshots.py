@@ -64,7 +64,8 @@ def one_client(bench: Bench, trace: Trace) -> Table:
         trace.worlds(trace.message),
         trace.worlds(trace.struct),
     )
-    packets, acks = zip(*replay(kind, worlds, LAG), strict=True)
+    packets, acks, _ = zip(*replay(kind, worlds, LAG), strict=True)
+    in_order = [sent.packet for sent in replay(kind, worlds, 0)]
     encoder, decoder = msgspec.msgpack.Encoder(), msgspec.msgpack.Decoder(dict[int, trace.struct])  # type: ignore[name-defined]
     wholes = [encoder.encode(world) for world in peer_worlds]
     if any(decoder.decode(data) != world for data, world in zip(wholes, peer_worlds, strict=True)):
@@ -74,7 +75,7 @@ def one_client(bench: Bench, trace: Trace) -> Table:
         def start() -> Callable[[int], None]:
             world, senders = (
                 tw.SnapshotWorld(kind),
-                [tw.SnapshotSender(kind) for _ in range(clients)],
+                [tw.SnapshotSender(kind, seed=0) for _ in range(clients)],
             )
 
             def step(tick: int) -> None:
@@ -88,7 +89,7 @@ def one_client(bench: Bench, trace: Trace) -> Table:
         return start
 
     def sending() -> Callable[[int], object]:
-        sender = tw.SnapshotSender(kind)
+        sender = tw.SnapshotSender(kind, seed=0)
 
         def step(tick: int) -> None:
             sender.ack(acks[tick])
@@ -100,15 +101,24 @@ def one_client(bench: Bench, trace: Trace) -> Table:
         receiver = tw.SnapshotReceiver(kind)
         return lambda tick: receiver.decode(packets[tick])
 
+    def applying(stream: Sequence[bytes], ordered: bool) -> Stream:
+        def start() -> Callable[[int], object]:
+            receiver = tw.SnapshotReceiver(kind, ordered=ordered)
+            return lambda tick: receiver.apply(stream[tick])
+
+        return start
+
     streams: list[Stream] = [
         sending,
         receiving,
+        applying(packets, False),
+        applying(in_order, True),
         lambda: lambda tick: encoder.encode(peer_worlds[tick]),
         lambda: lambda tick: decoder.decode(wholes[tick]),
         serving(0),
         serving(1),
     ]
-    encode, decode, peer_encode, peer_decode, capture, served = race(
+    encode, decode, apply, apply_in_order, peer_encode, peer_decode, capture, served = race(
         bench, streams, len(worlds), 20
     )
 
@@ -127,7 +137,8 @@ def one_client(bench: Bench, trace: Trace) -> Table:
         [
             row("encode", encode, peer_encode),
             row("decode", decode, peer_decode),
-            row("encode and decode", encode + decode, peer_encode + peer_decode),
+            row("apply", apply, peer_decode),
+            row("apply, ordered", apply_in_order, peer_decode),
             row("each further client", served - capture, peer_encode),
             ["a sender's memory", f"{held / 1000:.0f} kB", "", ""],
         ],
@@ -190,19 +201,31 @@ def crowd(bench: Bench) -> Table:
         return bytes(compressor.compress(encoder.encode(world), compressor.FLUSH_FRAME))
 
     def serving(views: Sequence[list[int] | None], max_bytes: int | None = None) -> Stream:
+        acks: list[list[int | None]] = [[None] * lag for lag in lags]
+
         def start() -> Callable[[int], list[bytes]]:
-            world, senders = tw.SnapshotWorld(Unit), [tw.SnapshotSender(Unit) for _ in views]
+            world = tw.SnapshotWorld(Unit)
+            senders = [tw.SnapshotSender(Unit, seed=0) for _ in views]
 
             def step(tick: int) -> list[bytes]:
                 world.capture(worlds[tick])
                 packets, budget = [], max_bytes if tick >= WARM_UP_TICKS // 2 else None
-                for sender, view, lag in zip(senders, views, lags, strict=True):
-                    sender.ack(tick + 1 - lag)
+                for sender, view, own_acks in zip(senders, views, acks, strict=True):
+                    sender.ack(own_acks[tick])
                     packets.append(sender.encode(world, visible=view, max_bytes=budget))
                 return packets
 
             return step
 
+        # The senders are seeded, so the acks of this run, in which all is checked, serve for all.
+        step, receivers = start(), [tw.SnapshotReceiver(Unit) for _ in views]
+        for tick, world in enumerate(worlds):
+            for packet, receiver, own_acks in zip(step(tick), receivers, acks, strict=True):
+                receiver.apply(packet)
+                own_acks.append(receiver.ack)
+                seen = receiver.world
+                if not seen or any(seen[id] != world[id] for id in seen.keys() - receiver.stale):
+                    raise RoundTripError("a client of the crowd")
         return start
 
     def peer_nearby(tick: int) -> list[bytes]:
@@ -214,19 +237,14 @@ def crowd(bench: Bench) -> Table:
         f"{NEARBY} of its own": (serving(nearby), lambda: peer_nearby),
         "all": (serving(everything), lambda: lambda tick: [pack(peer_worlds[tick])] * clients),
         "all, in 400 bytes": (serving(everything, 400), None),
+        "all, in 150 bytes": (serving(everything, 150), None),
     }
     streams = [stream for pair in cases.values() for stream in pair if stream]
     times = dict(zip(streams, race(bench, streams, ticks, 1, WARM_UP_TICKS), strict=True))
 
     rows = []
     for title, (ours, theirs) in cases.items():
-        sent = packets_of(ours, ticks)
-        receiver = tw.SnapshotReceiver(Unit)
-        for packets, world in zip(sent, worlds, strict=True):
-            seen = receiver.decode(packets[0]) or {}
-            if not seen or any(seen[id] != world[id] for id in seen.keys() - receiver.stale):
-                raise RoundTripError(f"crowd: {title}")
-        rows.append([title, "Tightwire", *cells(times[ours], sent)])
+        rows.append([title, "Tightwire", *cells(times[ours], packets_of(ours, ticks))])
         if theirs:
             rows.append(["", "msgspec, zstd", *cells(times[theirs], packets_of(theirs, ticks))])
     header = ["Each client sees", "Library", "A tick", "Of 30 Hz", "Bytes a client"]

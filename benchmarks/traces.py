@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -42,22 +42,29 @@ class Trace:
         return worlds
 
 
-def replay(
-    kind: Any, worlds: Sequence[Any], lag: int, loss: float = 0
-) -> Iterator[tuple[bytes, int | None]]:
-    """Each packet, and the ack that the sender has had by then. `loss` applies both ways.
+class Sent(NamedTuple):
+    packet: bytes
+    # The last ack that the sender has had by then, and the snapshot that it is for.
+    ack: int | None
+    baseline: int | None
+
+
+def replay(kind: Any, worlds: Sequence[Any], lag: int, loss: float = 0) -> Iterator[Sent]:
+    """What a sender with the seed 0 sends. A `lag` of 0 is ordered, and `loss` applies both ways.
 
     With no loss, snapshot `t` goes against `t - lag`. Raises `RoundTripError` for an inexact world.
     """
-    sender, receiver = tw.SnapshotSender(kind), tw.SnapshotReceiver(kind)
-    rng = random.Random(0)
-    on_the_way: list[int | None] = [None] * lag
-    ack = None
+    sender = tw.SnapshotSender(kind, ordered=not lag, seed=0)
+    receiver, rng = tw.SnapshotReceiver(kind, ordered=not lag), random.Random(0)
+    on_the_way: list[tuple[int | None, int | None] | None] = [None] * max(lag, 1)
+    ack = baseline = newest = None
     for tick, world in enumerate(worlds):
-        ack = on_the_way.pop(0) or ack
+        ack, baseline = on_the_way.pop(0) or (ack, baseline)
         sender.ack(ack)
         packet = sender.encode(world)
-        if rng.random() >= loss and receiver.decode(packet) != world:
-            raise RoundTripError(f"snapshot {tick} changed")
-        on_the_way.append(receiver.ack if rng.random() >= loss else None)
-        yield packet, ack
+        if rng.random() >= loss:
+            newest = tick
+            if receiver.apply(packet) is None or receiver.world != world:
+                raise RoundTripError(f"snapshot {tick} changed")
+        on_the_way.append((receiver.ack, newest) if rng.random() >= loss else None)
+        yield Sent(packet, ack, baseline)

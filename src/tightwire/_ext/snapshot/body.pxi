@@ -256,6 +256,7 @@ cdef class Body:
         cdef Entries patch = self.frame.patch
         cdef size_t i
         patch.tidy()
+        self.frame.watch.reserve(0 if self.frame.partial else patch.count)
         for i in range(0 if self.frame.partial else patch.count):
             if patch.items[i].history and patch.items[i].stamp == self.frame.sequence:
                 self.frame.watch.add(patch.items[i].id, 0)

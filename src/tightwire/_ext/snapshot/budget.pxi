@@ -49,7 +49,7 @@ cdef class Budget:
     cdef inline size_t written(self) noexcept:
         return snap_whole_bits_written(&self.body.c.coder)
 
-    cdef int fill(self, Slots ledger, Pairs watch, Pairs priority, size_t limit) except -1:
+    cdef int fill(self, Ledger ledger, Pairs watch, Pairs priority, size_t limit) except -1:
         """Writes the list, within `limit` bits."""
         cdef Pairs urgent = new_pairs(), gone = new_pairs(), queue = new_pairs()
         cdef size_t i
@@ -237,7 +237,7 @@ cdef class Budget:
         copy_statistics(self.body.c.stats, self.stats_before, kind)
         return 0
 
-    cdef int list_the_waiting(self, Slots ledger, Pairs watch, size_t limit) except -1:
+    cdef int list_the_waiting(self, Ledger ledger, Pairs watch, size_t limit) except -1:
         """Toggles the baseline's watch list towards the base's unsettled entities."""
         cdef Frame frame = self.body.frame
         cdef size_t i = 0, j = 0, cursor = 0, count = self.agenda.slots.count

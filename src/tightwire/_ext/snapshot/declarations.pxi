@@ -2,7 +2,7 @@
 
 from libc.math cimport isfinite, sqrt
 from libc.stdint cimport UINT32_MAX, int32_t, uint16_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memmove
 
 from os import urandom
 from types import GenericAlias, MappingProxyType
@@ -76,6 +76,7 @@ cdef extern from "snapshot/row_coder.h":
         uint32_t kind_bits
         SnapColumn* columns
         uint32_t column_count
+        bint has_tails
         void* fresh_stats
         size_t stats_bytes
 
@@ -180,6 +181,7 @@ cdef extern from "snapshot/entries.h":
 
     SnapEntry snap_keep_entry(const SnapEntry*)
     void snap_drop_entry(SnapEntry*)
+    void snap_prefetch(const void*, size_t)
     size_t snap_search(const void*, size_t size, size_t count, uint64_t id)
     size_t snap_search_on(const void*, size_t size, size_t count, uint64_t id, size_t start)
     SnapEntry* snap_seek(SnapMap*, uint64_t id, size_t skip)

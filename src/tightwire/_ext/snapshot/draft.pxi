@@ -68,13 +68,14 @@ cdef class Draft:
             self.patch.add_none(slot.id)
         return 0
 
-    cdef int write_everything(self, Slots ledger, Slots agenda, Pairs watch) except -1:
+    cdef int write_everything(self, Ledger ledger, Slots agenda, Pairs watch) except -1:
         """The watched entities and the list of a complete packet. It stops if it overruns."""
         cdef Body body = self.body
         cdef size_t i, in_ledger = 0, in_agenda = 0, in_watch = 0, spawns = 0
         cdef const Slot* slot
         cdef Action action
         cdef unsigned outcome = UNCHANGED
+        self.patch.reserve(agenda.count)
         for i in range(watch.count):
             slot = agenda.find(watch.key(i), &in_agenda)
             if slot == NULL:

@@ -33,6 +33,14 @@ TW_INLINE void snap_drop_entry(SnapEntry *entry) {
     entry->row = entry->before = NULL;
 }
 
+TW_INLINE void snap_prefetch(const void *start, size_t bytes) {
+#ifdef __GNUC__
+    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)start + at, 1);
+#else
+    (void)start, (void)bytes;
+#endif
+}
+
 /* The first of `count` structs, which start with an ascending id, whose id is not below `id`. */
 TW_INLINE size_t snap_search(const void *structs, size_t size, size_t count, uint64_t id) {
     size_t start = 0;
@@ -45,7 +53,15 @@ TW_INLINE size_t snap_search(const void *structs, size_t size, size_t count, uin
 TW_INLINE size_t snap_search_on(const void *structs, size_t size, size_t count, uint64_t id,
                                 size_t from) {
     const uint8_t *bytes = structs;
+    if (!count) return 0;
     if (from > count || (from && tw_load32(bytes + (from - 1) * size) >= id)) from = 0;
+    if (from < count && tw_load32(bytes + from * size) >= id) return from;
+    /* Counting has no branch to guess wrongly. */
+    if (from + 16 <= count && tw_load32(bytes + (from + 15) * size) >= id) {
+        size_t below = 0;
+        for (size_t i = 0; i < 15; i++) below += tw_load32(bytes + (from + i) * size) < id;
+        return from + below;
+    }
     size_t step = 1;
     for (; from + step <= count && tw_load32(bytes + (from + step - 1) * size) < id; step *= 2)
         from += step;

@@ -11,7 +11,7 @@ cdef struct Source:
     uint32_t identity
     uint64_t first, newest
     # Of one that is not followed: its full snapshots that advanced, and the last of them.
-    uint32_t fulls
+    int fulls
     uint64_t last_full
 
 

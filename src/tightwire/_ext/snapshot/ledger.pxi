@@ -8,7 +8,7 @@ cdef struct Slot:
     SnapRow* row
     # The most weight that the client may be holding for it.
     uint64_t claim
-    # How many entries of the base come before it.
+    # In an agenda: how many entries of the base come before it.
     uint32_t rank
     # The client has acknowledged the present state.
     uint8_t settled
@@ -27,6 +27,17 @@ cdef struct Slot:
     # It headed the queue and did not go; it did not fit even when it went first.
     uint8_t missed, large
     SnapEntry base
+
+
+cdef struct Glance:
+    # All that has to be read of a slot to pass it by, apart from the slots to spare the cache.
+    uint32_t id, rank
+    # NULL unless it is settled.
+    SnapRow* row
+
+
+cdef inline SnapRow* settled_row(const Slot* slot) noexcept:
+    return slot.row if slot.settled else NULL
 
 
 cdef inline bint is_spent(const Slot* slot) noexcept:
@@ -48,8 +59,11 @@ cdef class Slots:
     def __dealloc__(self):
         PyMem_Free(self.items)
 
+    cdef inline int reserve(self, size_t count) except -1:
+        return make_room(<void**>&self.items, &self.room, count, sizeof(Slot))
+
     cdef inline Slot* add(self, const Slot* slot) except NULL:
-        make_room(<void**>&self.items, &self.room, self.count + 1, sizeof(Slot))
+        self.reserve(self.count + 1)
         self.items[self.count] = slot[0]
         self.count += 1
         return &self.items[self.count - 1]
@@ -79,6 +93,9 @@ cdef class Agenda:
 @cython.no_gc
 cdef class Ledger:
     cdef Slots slots
+    # One for each slot.
+    cdef Glance* glances
+    cdef size_t glance_room, last_agenda
     # The last capture that was sent.
     cdef object lineage
     cdef uint64_t serial
@@ -91,37 +108,63 @@ cdef class Ledger:
         for i in range(0 if self.slots is None else self.slots.count):
             snap_drop_row(self.slots.items[i].row)
             snap_drop_entry(&self.slots.items[i].base)
+        PyMem_Free(self.glances)
 
-    cdef Agenda survey(self, Scene scene, uint64_t now):
+    cdef inline size_t search(self, uint32_t id, size_t start) noexcept:
+        return snap_search_on(self.glances, sizeof(Glance), self.slots.count, id, start)
+
+    cdef inline Slot* find(self, uint32_t id, size_t* cursor) noexcept:
+        cdef size_t at = self.search(id, cursor[0])
+        cursor[0] = at
+        if at == self.slots.count or self.glances[at].id != id:
+            return NULL
+        self.slots.items[at].rank = self.glances[at].rank
+        return &self.slots.items[at]
+
+    cdef void refresh_glances(self, size_t start) noexcept:
+        cdef const Slot* slot
+        cdef size_t i
+        for i in range(start, self.slots.count):
+            slot = &self.slots.items[i]
+            self.glances[i].id, self.glances[i].row = slot.id, settled_row(slot)
+
+    cdef Agenda survey(self, Scene scene, uint64_t now, bint weighs):
         """Compares the slots with what the client is to have in the packet `now`."""
         cdef Agenda agenda = Agenda.__new__(Agenda)
         agenda.slots, agenda.replaced = Slots.__new__(Slots), new_pairs()
+        agenda.slots.reserve(self.last_agenda + 8)
+        agenda.replaced.reserve(self.last_agenda + 8)
         # Births in another world tell nothing about this one's entities.
         cdef uint64_t known = self.serial if scene.rows.lineage is self.lineage else <uint64_t>-1
         cdef const Item* item = scene.items
         cdef const Item* end = item + scene.count
+        cdef Glance* glance = self.glances
         cdef Slot* slot
-        cdef uint64_t weight = 0, held_count = 0, held_weight = 0
+        cdef uint64_t weight = 0, settled = 0
         cdef uint32_t rank = 0
         cdef size_t i
         for i in range(self.slots.count):
-            slot = &self.slots.items[i]
-            while item < end and item.id < slot.id:
+            glance = &self.glances[i]
+            while item < end and unlikely(item.id < glance.id):
                 add_newcomer(agenda, item, rank, now)
                 item += 1
-            slot.rank = rank
-            held_weight += slot.claim
-            if item < end and item.id == slot.id and slot.row != NULL and item.birth <= known:
-                if item.row != slot.row and snap_rows_equal(item.row, slot.row):
+            glance.rank, slot = rank, &self.slots.items[i]
+            if item < end and item.id == glance.id and item.birth <= known:
+                if item.row != glance.row and item.row != slot.row and (
+                    snap_rows_equal(item.row, slot.row)
+                ):
                     # From now on its address is enough.
                     snap_drop_row(slot.row)
                     slot.row = snap_keep_row(item.row)
-                if likely(item.row == slot.row and slot.settled):
-                    rank, held_count, weight = rank + 1, held_count + 1, weight + slot.claim
-                    item += 1
+                    glance.row = settled_row(slot)
+                if item.row == glance.row:
+                    weight += item.row.weight if weighs else 0
+                    rank, settled, item = rank + 1, settled + 1, item + 1
                     continue
+            slot.rank = rank
             rank += slot.base.row != NULL
-            held_count += slot.shown
+            agenda.held_count += slot.shown
+            agenda.held_weight += slot.claim
             agenda.replaced.add(i, 0)
             if item == end or item.id > slot.last:
                 add_absent(agenda, slot, scene, known, now)
@@ -131,49 +174,74 @@ cdef class Ledger:
             add_newcomer(agenda, item, rank, now)
             item += 1
         agenda.weight += weight
-        agenda.held_count, agenda.held_weight = held_count, held_weight
+        agenda.held_weight += weight
+        agenda.held_count += settled
         return agenda
 
     cdef int take(self, Agenda agenda, Scene scene) except -1:
-        cdef Slots old = self.slots, slots = old
         cdef Slot* slot
-        cdef size_t i, at = 0, cursor = 0
+        cdef size_t i, at
         if agenda.reshaped:
-            slots = Slots.__new__(Slots)
-            make_room(<void**>&slots.items, &slots.room, old.count + agenda.slots.count, sizeof(Slot))
-        self.lineage, self.serial, self.slots = scene.rows.lineage, scene.rows.serial, slots
+            self.slots.reserve(self.slots.count + agenda.slots.count)
+            make_room(<void**>&self.glances, &self.glance_room, self.slots.room, sizeof(Glance))
+        self.lineage, self.serial = scene.rows.lineage, scene.rows.serial
+        self.last_agenda = agenda.slots.count
         for i in range(agenda.slots.count):
             snap_keep_row(agenda.slots.items[i].row)
         for i in range(agenda.replaced.count):
-            snap_drop_row(old.items[agenda.replaced.key(i)].row)
+            at = agenda.replaced.key(i)
+            snap_drop_row(self.slots.items[at].row)
             if not agenda.reshaped:
-                old.items[agenda.replaced.key(i)] = agenda.slots.items[i]
-        if not agenda.reshaped:
-            return 0
-        for i in range(agenda.slots.count + 1):
-            slot = &agenda.slots.items[i] if i < agenda.slots.count else NULL
-            while at < old.count and (slot == NULL or old.items[at].id < slot.id):
-                if not agenda.replaced.has(at, &cursor):
-                    slots.add(&old.items[at])
-                at += 1
-            if slot != NULL and not is_spent(slot):
-                slots.add(slot)
+                self.slots.items[at], self.glances[at].row = agenda.slots.items[i], NULL
+        if agenda.reshaped:
+            self.rearrange(agenda)
         return 0
 
+    cdef void rearrange(self, Agenda agenda) noexcept:
+        """Takes out the slots that the agenda replaces, and merges in its own from the end."""
+        cdef Slot* slots = self.slots.items
+        cdef size_t i, start, end, count = self.slots.count, first = count, added = 0
+        if agenda.replaced.count:
+            first = count = agenda.replaced.key(0)
+        for i in range(agenda.replaced.count):
+            start = agenda.replaced.key(i) + 1
+            end = agenda.replaced.key(i + 1) if i + 1 < agenda.replaced.count else self.slots.count
+            memmove(slots + count, slots + start, (end - start) * sizeof(Slot))
+            count += end - start
+        for i in range(agenda.slots.count):
+            added += not is_spent(&agenda.slots.items[i])
+        self.slots.count = count + added
+        for i in reversed(range(agenda.slots.count)):
+            if not is_spent(&agenda.slots.items[i]):
+                start = count
+                while start and slots[start - 1].id > agenda.slots.items[i].id:
+                    start -= 1
+                memmove(slots + start + added, slots + start, (count - start) * sizeof(Slot))
+                count, added = start, added - 1
+                slots[count + added] = agenda.slots.items[i]
+        self.refresh_glances(min(first, count))
+
     cdef void merge(self, Frame frame) noexcept:
-        """The client has this packet, so it becomes part of the base."""
-        cdef size_t i, cursor = 0
-        cdef const SnapEntry* entry
+        """The client has this packet, so it becomes part of the base. That uses up its patch."""
+        cdef size_t i, at = 0
+        cdef SnapEntry* entry
         cdef Slot* slot
+        # Other clients have had their turns since these were in the cache.
+        snap_prefetch(frame.patch.items, frame.patch.count * sizeof(SnapEntry))
+        snap_prefetch(self.glances, min(self.slots.count, 8 * frame.patch.count) * sizeof(Glance))
+        for i in range(frame.patch.count if self.slots.count else 0):
+            at = self.search(frame.patch.items[i].id, at)
+            snap_prefetch(self.slots.items + at, sizeof(Slot))
+        at = 0
         for i in range(frame.patch.count):
             entry = &frame.patch.items[i]
-            slot = self.slots.find(entry.id, &cursor)
+            slot = self.find(entry.id, &at)
             if slot == NULL:
                 continue
-            snap_drop_entry(&slot.base)
-            slot.base = snap_keep_entry(entry)
+            slot.base, entry[0] = entry[0], slot.base
             slot.doubt &= frame.sequence < slot.born
-            slot.settled = frame.sequence >= slot.since and snap_rows_equal(entry.row, slot.row)
+            slot.settled = frame.sequence >= slot.since and snap_rows_equal(slot.base.row, slot.row)
+            self.glances[at].row = settled_row(slot)
             if slot.settled:
                 slot.shown, slot.weight = slot.row != NULL, 0
                 slot.claim = slot.row.weight if slot.shown else 0
@@ -183,6 +251,7 @@ cdef class Ledger:
         for i in range(self.slots.count):
             snap_drop_entry(&self.slots.items[i].base)
             self.slots.items[i].settled = False
+        self.refresh_glances(0)
 
     cdef void join_the_long_gone(self, size_t living, uint64_t now) noexcept:
         """With no acks they would pile up for ever, so neighbours become one range."""
@@ -203,6 +272,7 @@ cdef class Ledger:
                 count += 1
             after_old = old
         self.slots.count = count
+        self.refresh_glances(0)
 
 
 cdef int add_newcomer(Agenda agenda, const Item* item, uint32_t rank, uint64_t now) except -1:

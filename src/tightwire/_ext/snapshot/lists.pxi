@@ -23,8 +23,11 @@ cdef class Pairs:
     def __dealloc__(self):
         PyMem_Free(self.items)
 
+    cdef inline int reserve(self, size_t count) except -1:
+        return make_room(<void**>&self.items, &self.room, count, sizeof(uint64_t))
+
     cdef inline int add(self, uint32_t key, uint32_t value) except -1:
-        make_room(<void**>&self.items, &self.room, self.count + 1, sizeof(uint64_t))
+        self.reserve(self.count + 1)
         self.items[self.count] = <uint64_t>key << 32 | value
         self.count += 1
         return 0
@@ -36,7 +39,7 @@ cdef class Pairs:
         return <uint32_t>self.items[at]
 
     cdef int sort(self) except -1:
-        make_room(<void**>&self.items, &self.room, 2 * self.count + 1, sizeof(uint64_t))
+        self.reserve(2 * self.count + 1)
         snap_sort(self.items, self.items + self.count, self.count)
         return 0
 
@@ -78,9 +81,12 @@ cdef class Entries:
             snap_drop_entry(&self.items[i])
         PyMem_Free(self.items)
 
+    cdef inline int reserve(self, size_t count) except -1:
+        return make_room(<void**>&self.items, &self.room, count, sizeof(SnapEntry))
+
     cdef inline SnapEntry* add(self, const SnapEntry* entry) except NULL:
         """Takes references of its own, and returns the copy."""
-        make_room(<void**>&self.items, &self.room, self.count + 1, sizeof(SnapEntry))
+        self.reserve(self.count + 1)
         self.items[self.count] = snap_keep_entry(entry)
         self.count += 1
         return &self.items[self.count - 1]

@@ -53,6 +53,7 @@ static SnapStatus snap_prepare_kind(SnapLayout *layout, uint32_t index, SnapStat
         SnapColumnStats *stats = &all_stats->columns[kind->first_column + i];
         column->widest = snap_width((uint32_t)(column->size / 2));
         kind->has_tail |= !column->size;
+        layout->has_tails |= !column->size;
         zeros.words[zeros.length++] = column->zero;
         for (int slot = 0; slot < 16; slot++) stats->recent[slot] = column->zero;
         stats->trend = 0;

@@ -109,7 +109,7 @@ cdef class Grid:
         for row in range(self.cell(1, down - reach), self.cell(1, down + reach) + 1):
             start = self.starts[row * self.cells[0] + left]
             end = self.starts[row * self.cells[0] + right + 1]
-            make_room(<void**>&found.items, &found.room, found.count + end - start, 8)
+            found.reserve(found.count + end - start)
             for i in range(start, end):
                 point = &self.points[i]
                 x, y, z = point.at[0] - centre[0], point.at[1] - centre[1], point.at[2] - centre[2]

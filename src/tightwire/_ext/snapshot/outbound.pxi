@@ -39,7 +39,7 @@ cdef class Outbound:
             self.ledger.forget_base()
         if self.baseline is None:
             self.ledger.join_the_long_gone(scene.count, now)
-        cdef Agenda agenda = self.ledger.survey(scene, now)
+        cdef Agenda agenda = self.ledger.survey(scene, now, self.layout.has_tails)
         if (reason := limit_passed(self.limits, scene.count, agenda.weight)) is not None:
             raise EncodeError(reason, "world")
 
@@ -50,7 +50,7 @@ cdef class Outbound:
             while packet is None and (body is None or 2 * self.digits.room < limit + 4):
                 self.digits.grow(4 * agenda.slots.count + 64 if body is None else 8 * self.digits.room)
                 body = self.begin(limit, False, tick)
-                draft_of(body).write_everything(self.ledger.slots, agenda.slots, self.watch())
+                draft_of(body).write_everything(self.ledger, agenda.slots, self.watch())
                 packet = self.end(body)
         if packet is None or <size_t>len(packet) > limit:
             budget = self.ration(agenda, limit, tick, priority)
@@ -145,7 +145,7 @@ cdef class Outbound:
         cdef int64_t bits = 8 * (<int64_t>limit - <int64_t>self.overhead()) - CLOSING_BITS
         if self.ordered or self.baseline is None:
             bits += 16
-        budget.fill(self.ledger.slots, self.watch(), priority, max(bits, 0))
+        budget.fill(self.ledger, self.watch(), priority, max(bits, 0))
         return budget
 
     cdef bint parcel_is_wanted(self, Agenda agenda) noexcept:
@@ -215,7 +215,7 @@ cdef class Outbound:
         if frame.parcel is not None and frame.parcel is self.parcel:
             self.parcel.mark(frame.offset, frame.length)
             if frame.promise:
-                self.ledger.slots.find(self.parcel.entry.id, &cursor).cost = 0
+                self.ledger.find(self.parcel.entry.id, &cursor).cost = 0
                 self.parcel = None
         frame.patch, frame.parcel = None, None
 

@@ -34,7 +34,7 @@ TW_INLINE int snap_stopped(const SnapCoder *coder, SnapMode mode) {
 }
 
 /* Takes `count` more words of the draft, which add `weight` to it. NULL if that is refused. */
-static uint32_t *snap_extend(SnapRowCoder *self, SnapMode mode, size_t count, uint64_t weight) {
+TW_INLINE uint32_t *snap_extend(SnapRowCoder *self, SnapMode mode, size_t count, uint64_t weight) {
     SnapDraft *draft = &self->draft;
     if (mode == SNAP_DECODING) {
         if (weight > draft->allowance) snap_fail(&self->coder, SNAP_TOO_MANY_BLOB_BYTES);
@@ -216,9 +216,14 @@ SNAP_APART void snap_read_words(SnapRowCoder *self, const SnapKind *kind, SnapRe
     snap_code_row(self, SNAP_DECODING, kind, reference, NULL);
 }
 
-SNAP_APART void snap_code_words(SnapRowCoder *self, SnapMode mode, const SnapKind *kind,
+SNAP_APART void snap_trace_words(SnapRowCoder *self, SnapMode mode, const SnapKind *kind,
+                                 SnapReference reference, double *spent) {
+    snap_code_row(self, mode, kind, reference, spent);
+}
+
+TW_INLINE void snap_code_words(SnapRowCoder *self, SnapMode mode, const SnapKind *kind,
                                 SnapReference reference, double *spent) {
-    if (spent) snap_code_row(self, mode, kind, reference, spent);
+    if (spent) snap_trace_words(self, mode, kind, reference, spent);
     else if (mode == SNAP_DECODING) snap_read_words(self, kind, reference);
     else snap_write_words(self, kind, reference);
 }
@@ -230,7 +235,7 @@ static void snap_code_item(SnapRowCoder *self, SnapMode mode, const SnapKind *ki
 
 /* Returns a new reference to the row, or NULL with the coder's status set. An encoder that has run
  * out of room gives up, which `snap_overrun` shows. */
-static SnapRow *snap_code_entity(SnapRowCoder *self, SnapMode mode, const SnapLayout *layout,
+TW_INLINE SnapRow *snap_code_entity(SnapRowCoder *self, SnapMode mode, const SnapLayout *layout,
                                  const SnapRow *base, const SnapRow *before, unsigned calm,
                                  int64_t scale, unsigned moving, SnapRow *row) {
     SnapReference reference = {base->words, (before ? before : base)->words, calm, scale, moving};

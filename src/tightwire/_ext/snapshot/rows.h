@@ -63,6 +63,7 @@ typedef struct {
     uint32_t kind_bits;
     SnapColumn *columns;
     uint32_t column_count;
+    int has_tails;
     void *fresh_stats;
     size_t stats_bytes;
 } SnapLayout;
@@ -80,10 +81,9 @@ TW_INLINE void snap_drop_row(SnapRow *row) {
 
 TW_INLINE int snap_rows_equal(const SnapRow *a, const SnapRow *b) {
     if (a == b) return 1;
-    if (!a || !b || a->kind != b->kind || a->length != b->length) return 0;
     /* Rows at two addresses nearly always differ, and the sketch nearly always shows it. */
-    return !memcmp(a->sketch, b->sketch, sizeof a->sketch) &&
-           !memcmp(a->words, b->words, 4 * a->length);
+    return a && b && !memcmp(a->sketch, b->sketch, sizeof a->sketch) && a->kind == b->kind &&
+           a->length == b->length && !memcmp(a->words, b->words, 4 * a->length);
 }
 
 static size_t snap_measure(const SnapKind *kind, const uint32_t *words, uint64_t *weight);
