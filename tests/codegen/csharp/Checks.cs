@@ -13,6 +13,10 @@ internal static partial class Checks
 {
     private static Narrow Sample => new(uint.MaxValue, (1UL << 53) + 1, 2.5, "\ufeff😀", new Cat());
 
+    // What a sender made of {7: Cat(9)} twice, then {7: Cat(8)}, then {}.
+    private static byte[][] CatPackets => Array.ConvertAll(
+        new[] { "0321dfdbf40631de6150ac10fdb89c", "09fcd3", "0a12c61117", "0b2a3dc4" }, Convert.FromHexString);
+
     public static void AwkwardNamesRoundTrip()
     {
         var sent = new Keywords(@event: true, @params: 2, @default: "x", true, true, true, true, true, true);
@@ -235,12 +239,33 @@ internal static partial class Checks
         Throws<DecodeException>(parser.Close);
     }
 
-    public static void ChangingAWorldLeavesTheNextAlone()
+    public static void ChangingADecodedWorldLeavesTheNextAlone()
     {
         var receiver = new PetsReceiver();
-        ((Cat)receiver.Decode(Convert.FromHexString("01010000009e00a080"))![7]).Lives = 0;
-        Require(receiver.Decode(Convert.FromHexString("0200"))![7] is Cat { Lives: 9 });
-        Require(receiver is { Ack: 2, Stale.Count: 0 });
+        ((Cat)receiver.Decode(CatPackets[0])![7]).Lives = 0;
+        Require(receiver.Decode(CatPackets[1])![7] is Cat { Lives: 9 });
+        Require(receiver is { Ack: 55298, Tick: null, Stale.Count: 0 } && receiver.World[7] is Cat { Lives: 9 });
+    }
+
+    public static void AnEntityKeepsItsObjectUntilItIsRemoved()
+    {
+        var receiver = new PetsReceiver();
+        var cat = (Cat)receiver.Apply(CatPackets[0])!.Spawned[7];
+        Require(receiver.Apply(CatPackets[1])!.Changed.Count == 0);
+        Require(receiver.Apply(CatPackets[2])!.Changed[7].Single() == nameof(Cat.Lives) && cat.Lives == 8);
+        Require(ReferenceEquals(receiver.Apply(CatPackets[3])!.Removed[7], cat) && receiver.World.Count == 0);
+    }
+
+    public static void ARefusedSnapshotSaysWhatToDo()
+    {
+        string Why(byte[] packet, int most = 9, bool ordered = false) =>
+            Throws<DecodeException>(() => new PetsReceiver(most, ordered: ordered).Apply(packet)).Message;
+        Require(Why(Convert.FromHexString("01010000009e00a080")).EndsWith("Python's tightwire.migrate.snapshots"));
+        Require(Why(CatPackets[0], ordered: true).Contains("its sender has ordered=False"));
+        Require(Why(CatPackets[0], most: 0) == "snapshot: it has more entities than maxEntities, 0");
+        Require(Why(CatPackets[0][..^1]).Contains("cut or damaged"));
+        Require(Why(CatPackets[1]).Contains("no full snapshot has come"));
+        Throws<TruncatedException>(() => new PetsReceiver().Apply(CatPackets[0].AsSpan(0, 8)));
     }
 
     public static void ThreadsShareTheCodecs() => Parallel.For(0, 2000, i =>
@@ -258,7 +283,7 @@ internal static partial class Checks
 
     private static byte[] Filled(int count) => Enumerable.Repeat((byte)0xff, count).ToArray();
 
-    private static void Require(bool holds, [CallerArgumentExpression(nameof(holds))] string claim = "")
+    internal static void Require(bool holds, [CallerArgumentExpression(nameof(holds))] string claim = "")
     {
         if (!holds)
         {
@@ -266,7 +291,7 @@ internal static partial class Checks
         }
     }
 
-    private static T Throws<T>(Action action)
+    internal static T Throws<T>(Action action)
         where T : Exception
     {
         try

@@ -6,6 +6,9 @@
 //     new MODULE EXPORT            gives the defaults:  ok VALUE
 //     defaults MODULE EXPORT       encodes them:        ok BYTES
 //     check NAME                   runs it, in Checks:  ok
+//     garbage MODULE RECEIVER ORDERED WARM_UP PACKETS
+//                                  applies them, and counts after the first WARM_UP:
+//                                                       ok BYTES_ALLOCATED FIELDS_CHANGED
 //
 // Where exceptions are turned off a throw is fatal, so valid input fails here if it causes one.
 using System;
@@ -78,9 +81,13 @@ internal static class Driver
         }
     }
 
-    private static string Run(string[] words) => words[0] == "snapshots"
-        ? Snapshots(Export(words[1], words[2] + "Receiver"), Export(words[1], words[3]), words[4])
-        : Run(words, Export(words[1], words[2]));
+    private static string Run(string[] words) => words[0] switch
+    {
+        "snapshots" => Snapshots(Export(words[1], words[2] + "Receiver"), Export(words[1], words[3]), words[4]),
+        "garbage" => Garbage(
+            Export(words[1], words[2] + "Receiver"), bool.Parse(words[3]), int.Parse(words[4]), words[5]),
+        _ => Run(words, Export(words[1], words[2])),
+    };
 
     private static string Run(string[] words, Type export) => words[0] switch
     {
@@ -157,37 +164,99 @@ internal static class Driver
 
     private static string Snapshots(Type export, Type item, string packets)
     {
-        ConstructorInfo constructor = export.GetConstructors().Single();
-        object receiver = constructor.Invoke(new[] { Type.Missing, Type.Missing });
-        return (string)Call(Generic(nameof(Outcomes), Holds(item)), null, receiver, item, packets.Split(','))!;
+        object[] defaults = { Type.Missing, Type.Missing, Type.Missing };
+        Func<object> create = () => export.GetConstructors().Single().Invoke(defaults);
+        return (string)Call(Generic(nameof(Outcomes), Holds(item)), null, create(), create(), item, packets)!;
     }
 
-    private static string Outcomes<T>(SnapshotReceiver<T> receiver, Type item, string[] packets)
+    // The twin is given each packet by Decode.
+    private static string Outcomes<T>(SnapshotReceiver<T> receiver, SnapshotReceiver<T> twin, Type item, string packets)
     {
         var encode = item.GetMethod("Encode", new[] { typeof(T) })!.CreateDelegate<Func<T, byte[]>>();
-        return string.Join(",", packets.Select(packet =>
+        string digest = Digest(encode);
+        return string.Join(",", packets.Split(',').Select(Bytes).Select(packet =>
         {
-            Dictionary<uint, T>? world;
+            var before = new Dictionary<uint, T>(receiver.World);
+            SnapshotChanges<T>? changes;
             try
             {
-                world = receiver.Decode(Bytes(packet));
+                changes = receiver.Apply(packet);
             }
             catch (DecodeException)
             {
-                return "refused";
+                Checks.Throws<DecodeException>(() => twin.Decode(packet));
+                return Digest(encode, receiver.World) == digest ? "refused" : "spoilt";
             }
-            if (world == null)
+            Dictionary<uint, T>? decoded = twin.Decode(packet);
+            if (changes == null)
             {
-                return "ignored";
+                return decoded == null ? "ignored" : "decoded";
             }
-            using var hash = IncrementalHash.CreateHash(HashAlgorithmName.SHA256);
-            foreach (uint id in world.Keys.Order())
-            {
-                hash.AppendData(BitConverter.GetBytes(id));
-                hash.AppendData(encode(world[id]));
-            }
-            string stale = string.Join(".", receiver.Stale.Order());
-            return $"{receiver.Ack}:{stale}:{Spell(hash.GetHashAndReset())[..16]}";
+            Checks.Require((digest = Digest(encode, receiver.World)) == Digest(encode, decoded!));
+            Checks.Require(changes.Spawned.All(each => Equals(each.Value, receiver.World[each.Key])));
+            Checks.Require(changes.Changed.Keys.All(id => KeepsItsObject(before[id], receiver.World[id])));
+            IEnumerable<string> changed = changes.Changed.OrderBy(each => each.Key).Select(each =>
+                $"{each.Key}={string.Join("+", each.Value.Select(Plain).Order(StringComparer.Ordinal))}");
+            return string.Join(
+                ":",
+                receiver.Ack,
+                receiver.Tick?.ToString() ?? "-",
+                string.Join(".", receiver.Stale),
+                string.Join(".", changes.Spawned.Keys.Order()),
+                string.Join(".", changed),
+                string.Join(".", changes.Removed.Keys.Order()),
+                string.Join(".", changes.Hidden),
+                changes.Removed.Count == 0 ? digest : Digest(encode, receiver.World, changes.Removed));
         }));
+
+        // Python names a tuple's fields by their places.
+        static string Plain(string name) => typeof(T).IsValueType
+            ? $"{int.Parse(name["Item".Length..]) - 1}"
+            : name.Replace("_", "").ToLowerInvariant();
+    }
+
+    private static bool KeepsItsObject(object? before, object? after) =>
+        before == after || before is null or Enum || after?.GetType().Assembly != typeof(Parser).Assembly;
+
+    private static string Digest<T>(Func<T, byte[]> encode, params IReadOnlyDictionary<uint, T>[] worlds)
+    {
+        using var hash = IncrementalHash.CreateHash(HashAlgorithmName.SHA256);
+        foreach ((uint id, T entity) in worlds.SelectMany(world => world.OrderBy(each => each.Key)))
+        {
+            hash.AppendData(BitConverter.GetBytes(id));
+            hash.AppendData(encode(entity));
+        }
+        return Spell(hash.GetHashAndReset())[..16];
+    }
+
+    private static string Garbage(Type export, bool ordered, int warmUp, string packets)
+    {
+        object receiver = export.GetConstructors().Single().Invoke(new[] { Type.Missing, Type.Missing, ordered });
+        MethodInfo measure = Generic(nameof(GarbageOf), export.BaseType!.GetGenericArguments()[0]);
+        return (string)Call(measure, null, receiver, warmUp, packets.Split(',').Select(Bytes).ToArray())!;
+    }
+
+    private static string GarbageOf<T>(SnapshotReceiver<T> receiver, int warmUp, byte[][] packets)
+    {
+        long before = 0, fields = 0, others = 0;
+        for (int i = 0; i < packets.Length; i++)
+        {
+            (before, fields) = i == warmUp ? (GC.GetAllocatedBytesForCurrentThread(), 0) : (before, fields);
+            SnapshotChanges<T> changes = receiver.Apply(packets[i])!;
+            foreach ((uint id, SnapshotList<string> names) in changes.Changed)
+            {
+                foreach (string name in names)
+                {
+                    fields += names.Contains(name) && receiver.World.ContainsKey(id) ? 1 : 0;
+                }
+            }
+            foreach (var _ in changes.Spawned) others++;
+            foreach (var _ in changes.Removed.Keys) others++;
+            foreach (var _ in changes.Hidden) others++;
+            foreach (var _ in receiver.World.Values) others++;
+            foreach (uint id in receiver.Stale) others += receiver.Stale.Contains(id) ? 1 : 0;
+        }
+        long garbage = GC.GetAllocatedBytesForCurrentThread() - before;
+        return $"{garbage} {fields}";
     }
 }

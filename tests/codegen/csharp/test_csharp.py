@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 import tightwire as tw
+from benchmarks.csharp import crowd
 from benchmarks.csharp.dotnet import MISSING, Dotnet
 from benchmarks.harness import TRACES
 from tests.codegen import interop
-from tests.codegen.csharp import awkward, handmade
+from tests.codegen.csharp import awkward, entities, handmade
 from tests.codegen.csharp.values import Speller
 from tightwire._codegen import csharp, discover, output
 
@@ -29,6 +30,7 @@ WITH_VALUES = {
 BATCHES = WITH_VALUES | {
     "hellos": interop.hellos,
     "snapshots": interop.snapshots,
+    "entity_shapes": entities.shapes,
     "blends": interop.blends,
 }
 
@@ -61,7 +63,7 @@ def ask(dotnet, batches, tmp_path_factory):
     """Gives Driver.cs some requests, and returns the lines that it prints."""
     folder = tmp_path_factory.mktemp("csharp")
     modules = [module for batch in batches.values() for module in batch.modules]
-    modules += discover.describe(awkward), manual_module()
+    modules += discover.describe(awkward), discover.describe(crowd), manual_module()
     files = {name: text for module in modules for name, text in csharp.generate(module).items()}
     # A project may turn on either, so no overflow may be assumed and no comment may be bad XML.
     options = "-checked", f"-doc:{folder / 'Generated.xml'}"
@@ -87,6 +89,24 @@ def test_bytes_and_refusals_are_pythons(ask, batches, name):
 @pytest.mark.usefixtures("shared")
 def test_receiver_reproduces_every_snapshot_of_the_recorded_games(ask, batches):
     assert_agreement(ask, batches["traces"].jobs)
+
+
+@pytest.mark.parametrize("link", crowd.LINKS.values(), ids=crowd.LINKS)
+def test_warm_receiver_allocates_nothing_for_a_moving_crowd(ask, link):
+    packets = ",".join(map(interop.spell, crowd.packets(link, 2 * crowd.WARM_UP)))
+    (answer,) = ask([f"garbage crowd world {link.ordered} {crowd.WARM_UP} {packets}"])
+    verdict, garbage, fields = answer.split(maxsplit=2)
+    assert (verdict, garbage) == ("ok", "0"), answer
+    assert int(fields) > 300 * crowd.WARM_UP
+
+
+def test_text_and_lists_that_stay_the_same_cause_no_garbage(ask):
+    sender, packets = tw.SnapshotSender(entities.Nested, version=1, ordered=True), []
+    for tick in range(40):
+        entity = entities.Nested(*(choices[-1] for choices in entities.FIELDS[entities.Nested]))
+        entity.part = entity.maybe = entities.Part(list(entities.Gapped)[tick % 2], "the same")
+        packets.append(interop.spell(sender.encode({7: entity})))
+    assert ask([f"garbage nested world True 20 {','.join(packets)}"]) == ["ok 0 40"]
 
 
 @pytest.mark.parametrize("name", WITH_VALUES)

@@ -8,6 +8,7 @@ from tightwire._codegen.csharp import declarations, exports, project, syntax
 from tightwire._codegen.csharp.initializers import require_finite_defaults
 from tightwire._codegen.csharp.language import CSharp
 from tightwire._codegen.csharp.naming import Names
+from tightwire._codegen.csharp.updaters import Updaters
 from tightwire._codegen.output import NOTICE
 from tightwire._codegen.walk.codecs import Codecs
 from tightwire._codegen.walk.types import Types
@@ -65,7 +66,10 @@ def _module_file(module: model.Module, names: Names) -> str:
     named = names.exports
     classes += [exports.protocol_class(p, named[p.name], holder, codecs) for p in module.protocols]
     classes += [exports.hello_class(h, named[h.name], holder, codecs) for h in module.hellos]
-    classes += [exports.receiver_class(r, named[r.name], holder, codecs) for r in module.receivers]
+    classes += [
+        exports.receiver_class(r, named[r.name], holder, codecs, Updaters(language, codecs))
+        for r in module.receivers
+    ]
     # Every union must have been met before a record lists its interfaces.
     for member in (member for record in module.records.values() for member in record.members):
         types.of(member.form)

@@ -2,6 +2,7 @@
 
 from tightwire._codegen import model
 from tightwire._codegen.csharp.syntax import block, call, documented, initializer, string, summary
+from tightwire._codegen.csharp.updaters import Updaters
 from tightwire._codegen.language import Made, Type, lenient
 from tightwire._codegen.walk.codecs import Codecs
 from tightwire._wire import forms as w
@@ -150,16 +151,20 @@ def hello_class(hello: model.Hello, name: str, holder: str, codecs: Codecs) -> l
     return static_class(name, hello.doc, members)
 
 
-def receiver_class(receiver: model.Receiver, name: str, holder: str, codecs: Codecs) -> list[str]:
+def receiver_class(
+    receiver: model.Receiver, name: str, holder: str, codecs: Codecs, updaters: Updaters
+) -> list[str]:
     kind, codec, kinds = codecs.receiver(receiver)
-    made = codecs.language.new(f"EntityLayout<{kind}>", codec, kinds)
+    parts = f"{receiver.key:#010x}", codec, kinds, updaters.of(receiver)
+    layout = codecs.declare(name, codecs.language.new(f"EntityLayout<{kind}>", *parts))
     entities, blob_bytes = (
         min(limit, 2**31 - 1) for limit in (receiver.max_entities, receiver.max_blob_bytes)
     )
+    limits = f"int maxEntities = {entities}, int maxBlobBytes = {blob_bytes}"
     constructor = documented(
-        "A receiver for one connection. It refuses a world that passes either limit.",
-        f"public {name}(int maxEntities = {entities}, int maxBlobBytes = {blob_bytes})",
-        f": base({holder}.{codecs.declare(name, made)}, maxEntities, maxBlobBytes) {{ }}",
+        "A receiver for one connection, with the same limits and the same ordered as its sender.",
+        f"public {name}({limits}, bool ordered = {str(bool(receiver.ordered)).lower()})",
+        f": base({holder}.{layout}, maxEntities, maxBlobBytes, ordered) {{ }}",
     )
     header = f"public sealed class {name} : Tightwire.SnapshotReceiver<{kind}>"
     lerp = lerp_method(receiver.schema.form, f"{receiver.name}_blender", holder, codecs)

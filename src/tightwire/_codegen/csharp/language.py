@@ -67,7 +67,7 @@ class CSharp(Language):
         box_value="new({})",
         column="new({0.size}, {0.zero}, {0.bits}, {0.guards})",
         blob_column="Tw::Column.Blob",
-        list_column="Tw::Column.Blob",
+        list_column="new({0.item_weight}, {1})",
         column_type="Tw::Column",
     )
     value_kinds = frozenset(
@@ -81,6 +81,8 @@ class CSharp(Language):
         self.classes, self.members = names.classes, names.members
         # The interface that stands for each union, by its members.
         self.unions: dict[frozenset[type], str] = {}
+        # The codecs of records that are compared, though they are no keys.
+        self.compared: set[Made] = set()
         for codec in self.module.codecs:
             if isinstance(codec.schema.form, w.Union):
                 self._interface(codec.schema.form, f"I{names.exports[codec.name]}", codec.name)
@@ -230,7 +232,7 @@ class CSharp(Language):
             block(f"{_OVERRIDE} void WriteFields(ref Tw::Writer w, {kind} value)", writes),
             block(f"{_OVERRIDE} {kind} ReadFields(ref Tw::Reader r)", reads),
             between,
-            [f"{_OVERRIDE} {key_parts}"] if is_key else [],
+            [f"{_OVERRIDE} {key_parts}"] if is_key or own in self.compared else [],
         )
         return "\n".join([f"internal static readonly {own.cls} {own} = new();", "", *declared])
 

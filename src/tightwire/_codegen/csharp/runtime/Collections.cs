@@ -21,6 +21,9 @@ namespace Tightwire.Internal
             (this.length, this.item, this.itemBits) = (length, item, itemBits);
         }
 
+        public sealed override bool Equals(TItems? a, TItems? b) =>
+            a is null || b is null ? a is null && b is null : a.SequenceEqual(b, item);
+
         internal sealed override void Write(ref Writer w, TItems value)
         {
             int count = (value ?? throw RefuseNull("a collection")).Count, i = 0;
@@ -109,9 +112,6 @@ namespace Tightwire.Internal
     {
         internal TupleCodec(Length length, Codec<T> item, long itemBits) : base(length, item, itemBits) { }
 
-        public override bool Equals(T[]? a, T[]? b) =>
-            a == null || b == null ? a == b : a.Length == b.Length && a.Zip(b, item.Equals).All(same => same);
-
         public override int GetHashCode(T[] value) =>
             value?.Aggregate(1, (hash, each) => HashCode.Combine(hash, item.GetHashCode(each))) ?? 0;
 
@@ -140,6 +140,9 @@ namespace Tightwire.Internal
             (this.length, this.keys, this.values) = (length, keys, values);
             (this.entryBits, this.exact) = (entryBits, exact);
         }
+
+        public override bool Equals(Dictionary<TKey, TValue>? a, Dictionary<TKey, TValue>? b) =>
+            a == null || b == null ? a == b : Keys.EqualEntries(a, b, values.Equals);
 
         internal override void Write(ref Writer w, Dictionary<TKey, TValue> value)
         {

@@ -18,6 +18,10 @@ namespace Tightwire.Internal
             tagged = new TaggedCodec(strict);
         }
 
+        public override bool Equals(object? a, object? b) => Keys.Equal(a, b);
+
+        public override int GetHashCode(object? value) => Keys.Hash(value);
+
         internal override void Write(ref Writer w, object? value)
         {
             w.Strings?.Clear();

@@ -3,12 +3,13 @@
 namespace Tightwire.Internal
 {
     using System;
+    using System.Collections.Generic;
     using System.Linq;
     using System.Numerics;
     using System.Runtime.CompilerServices;
     using System.Threading;
 
-    // Python's equality of dict keys, with hashes that a stranger cannot predict.
+    // Python's equality, with hashes for dict keys that a stranger cannot predict.
     internal static class Keys
     {
         private const int LongString = 256;
@@ -46,12 +47,18 @@ namespace Tightwire.Internal
             (string x, _) => x == b as string,
             (byte[] x, byte[] y) => x.AsSpan().SequenceEqual(y),
             (object?[] x, object?[] y) => x.Length == y.Length && x.Zip(y, Equal).All(same => same),
+            (List<object?> x, List<object?> y) => x.Count == y.Count && x.Zip(y, Equal).All(same => same),
+            (Dictionary<object, object?> x, Dictionary<object, object?> y) => EqualEntries(x, y, Equal),
             // These spare a BigInteger, which may be garbage.
             (long x, long y) => x == y,
             (_, null or string or byte[]) => false,
             _ when Whole(a) is BigInteger whole => whole == Whole(b),
             _ => Real(a) is double real && real == Real(b),
         };
+
+        internal static bool EqualEntries<TKey, T>(Dictionary<TKey, T> a, Dictionary<TKey, T> b, Func<T, T, bool> equal)
+            where TKey : notnull =>
+            a.Count == b.Count && a.All(entry => b.TryGetValue(entry.Key, out T? other) && equal(entry.Value, other));
 
         internal static BigInteger? Integer(object? value) => value switch
         {

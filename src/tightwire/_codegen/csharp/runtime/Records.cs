@@ -101,7 +101,7 @@ namespace Tightwire.Internal
 
         private protected abstract T ReadFields(ref Reader r);
 
-        // Generated only for records that are keys.
+        // Generated only for records that are keys, or that a snapshot receiver compares.
         private protected virtual KeyPart[] KeyParts(T value) => Array.Empty<KeyPart>();
 
         private bool Locate(TightwireException error, ref int fieldIndex, int outer)

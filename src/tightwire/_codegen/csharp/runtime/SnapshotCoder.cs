@@ -3,63 +3,118 @@
 namespace Tightwire.Internal
 {
     using System;
+    using System.Runtime.CompilerServices;
 
-    // Where each statistic lies in a frame's array. A cell is one int: its chance, then four bits
-    // of uses. A table is sixteen sums, then its uses.
+    // Where each statistic lies in a frame's array, in the order that a keyframe has them. A cell is
+    // its chance, then four bits of uses. A table is sixteen sums, then its uses.
     internal static class Stats
     {
-        internal const int Table = 17;
+        internal const int Table = 17, TableTotal = 32752, MostTrend = 32;
 
-        internal const int Outcome = 0;
-        internal const int More = Outcome + 64 * 3;
-        internal const int Waits = More + 2;
-        internal const int Age = Waits + 2;
-        internal const int Gap = Age + 2 * Table;
+        internal const int Partial = 0, OffBeat = 1, HasTick = 2, Listed = 3, Flag = 4, Outcome = 5;
+        internal const int Age = Outcome + 21 * 2 * 3;
+        internal const int Action = Age + 2 * Table;
+        internal const int Merged = Action + 10 * Table;
+        internal const int Tick = Merged + 3 * Table;
+        internal const int Rank = Tick + 3 * Table;
+        internal const int Gap = Rank + 3 * Table;
         internal const int Kind = Gap + 3 * Table;
-        internal const int Source = Kind + 3 * Table;
+        internal const int Misc = Kind + 3 * Table;
+        internal const int Lived = Misc + 3 * Table;
+        internal const int Source = Lived + 6 * Table;
         internal const int Shared = Source + 6 * Table;
 
-        // From the start of a column's own.
+        // From the start of a column's own. A recent word takes two places, and the trend has
+        // MostTrend added to it.
         internal const int Changed = 0;
-        internal const int Sign = Changed + 6 * 8;
-        internal const int SameLength = Sign + 3;
+        internal const int Sign = Changed + 8 * 32;
+        internal const int Lean = Sign + 24;
+        internal const int SameLength = Lean + 7;
         internal const int SameByte = SameLength + 1;
         internal const int Token = SameByte + 2;
-        internal const int Later = Token + 6 * Table;
+        internal const int Later = Token + 8 * Table;
         internal const int Slot = Later + 2 * Table;
-        internal const int Recent = Slot + Table;
-        internal const int Trend = Recent + 16;
+        internal const int Recent = Slot + 4 * Table;
+        internal const int Trend = Recent + 2 * 16;
         internal const int PerColumn = Trend + 1;
 
-        internal static void Refresh(Span<int> stats, int cells, int tablesEnd)
+        internal static ushort[] Fresh(Column[] columns)
+        {
+            ushort[] stats = new ushort[Shared + columns.Length * PerColumn];
+            Refresh(stats, Age, Shared);
+            for (int i = 0, own = Shared; i < columns.Length; i++, own += PerColumn)
+            {
+                Refresh(stats.AsSpan(own), Token, Recent);
+                for (int slot = 0; slot < 16; slot++)
+                {
+                    SetRecent(stats, own, slot, columns[i].Zero);
+                }
+                stats[own + Trend] = MostTrend;
+            }
+            return stats;
+        }
+
+        internal static uint GetRecent(ushort[] stats, int own, int slot) =>
+            (uint)stats[own + Recent + 2 * slot] << 16 | stats[own + Recent + 2 * slot + 1];
+
+        internal static void SetRecent(ushort[] stats, int own, int slot, uint word)
+        {
+            stats[own + Recent + 2 * slot] = (ushort)(word >> 16);
+            stats[own + Recent + 2 * slot + 1] = (ushort)(word & 0xffff);
+        }
+
+        private static void Refresh(Span<ushort> stats, int cells, int tablesEnd)
         {
             stats[..cells].Fill(2048 << 4);
             for (int at = 0; at < tablesEnd - cells; at++)
             {
-                stats[cells + at] = 2047 * ((at + 1) % Table);
+                stats[cells + at] = (ushort)(2047 * ((at + 1) % Table));
             }
         }
     }
 
-    // The adaptive range decoder of snapshots. It reads zeros past the end of the body.
-    internal ref struct RangeDecoder
+    // The adaptive range decoder of snapshots.
+    internal sealed class RangeDecoder
     {
+        private const int ZerosPastTheEnd = 8;
+
         private static readonly int[] Rates =
         {
             43691, 26214, 18725, 14564, 11916, 10082, 8192, 6899,
             5958, 5041, 4369, 3641, 3121, 2621, 2185, 1638,
         };
 
-        private readonly ReadOnlySpan<byte> packet;
-        private readonly int header;
-        private readonly int[] stats;
+        // A copy, since a class cannot hold a span.
+        private byte[] body = Array.Empty<byte>();
+        private ushort[] stats = Array.Empty<ushort>();
+        private int length, next;
         private uint range, code;
-        private long next;
 
-        internal RangeDecoder(ReadOnlySpan<byte> packet, int header, int[] stats)
+        internal ushort[] Statistics => stats;
+
+        internal static DecodeException Reject(string reason)
         {
-            this.packet = packet;
-            (this.header, this.stats, next, range, code) = (header, stats, header, uint.MaxValue, 0);
+            var error = new DecodeException(reason);
+            error.Inside("snapshot");
+            return error;
+        }
+
+        internal static void Require(bool condition)
+        {
+            if (!condition)
+            {
+                throw Impossible();
+            }
+        }
+
+        internal void Start(ReadOnlySpan<byte> bytes, ushort[] statistics)
+        {
+            if (bytes.Length > body.Length)
+            {
+                body = new byte[Math.Max(bytes.Length, 2 * body.Length + 2048)];
+            }
+            bytes.CopyTo(body);
+            (stats, length, next, range, code) = (statistics, bytes.Length, 0, uint.MaxValue, 0);
             for (int i = 0; i < 4; i++)
             {
                 ShiftIn();
@@ -67,56 +122,61 @@ namespace Tightwire.Internal
             Require(code != range);
         }
 
-        internal readonly bool HasReadAll => next >= packet.Length;
+        internal void End() => Require(next >= length);
 
-        internal readonly DecodeException Reject(string reason) => new DecodeException(reason, 8 * header);
-
-        internal readonly void Require(bool condition)
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal int Bit(int at)
         {
-            if (!condition)
-            {
-                throw Reject("it is damaged, or was made for another entity type or version");
-            }
-        }
-
-        internal int Bit(int cell)
-        {
-            int chance = stats[cell] >> 4, uses = stats[cell] & 15;
+            ref ushort cell = ref stats[at];
+            int chance = cell >> 4, uses = cell & 15, bit = 0;
             uint bound = (range >> 12) * (uint)chance;
-            int bit = code < bound ? 0 : 1;
-            (range, code) = bit == 0 ? (bound, code) : (range - bound, code - bound);
-            chance += ((bit == 0 ? 4095 : 1) - chance) * Rates[uses] + 32768 >> 16;
-            stats[cell] = chance << 4 | Math.Min(uses + 1, 15);
+            if (code < bound)
+            {
+                range = bound;
+                chance += (4095 - chance) * Rates[uses] + 57344 >> 16;
+            }
+            else
+            {
+                (range, code, bit) = (range - bound, code - bound, 1);
+                chance -= (chance - 1) * Rates[uses] + 57344 >> 16;
+            }
+            cell = (ushort)(chance << 4 | Math.Min(uses + 1, 15));
             Widen();
             return bit;
         }
 
+        internal bool Flag(int cell) => Bit(cell) == 1;
+
         internal int Symbol(int table)
         {
-            Span<int> sums = stats.AsSpan(table, 16);
+            Span<ushort> sums = stats.AsSpan(table, Stats.Table);
             uint unit = range >> 15, point = code / unit;
             Require(point < 32768);
-            int symbol = 0;
-            while (point > sums[symbol] + symbol)
+            int uses = sums[16], rate = Rates[uses] >> 1, symbol = 0, start = 0;
+            for (int sum; point > (sum = sums[symbol]) + symbol; symbol++)
             {
-                symbol++;
+                start = sum + symbol + 1;
+                sums[symbol] = (ushort)(sum + (-sum * rate >> 16));
             }
-            int start = symbol == 0 ? 0 : sums[symbol - 1] + symbol;
             code -= (uint)start * unit;
             range = (uint)(sums[symbol] + symbol + 1 - start) * unit;
-            int uses = stats[table + 16], rate = Rates[uses] / 2;
-            for (int each = 0; each < sums.Length; each++)
+            // The last sum is always the total.
+            foreach (ref ushort sum in sums[symbol..15])
             {
-                sums[each] += ((each < symbol ? 0 : 32752) - sums[each]) * rate >> 16;
+                sum = (ushort)(sum + ((Stats.TableTotal - sum) * rate >> 16));
             }
-            stats[table + 16] = Math.Min(uses + 1, 15);
+            sums[16] = (ushort)Math.Min(uses + 1, 15);
             Widen();
             return symbol;
         }
 
-        // Up to 16 bits.
-        internal uint Raw(int count)
+        // Up to 48 bits.
+        internal long Raw(int count)
         {
+            if (count > 16)
+            {
+                return Raw(16) << (count - 16) | Raw(count - 16);
+            }
             range >>= count;
             uint bits = code / range;
             code -= bits * range;
@@ -126,12 +186,7 @@ namespace Tightwire.Internal
         }
 
         // A number that has `width` bits.
-        internal uint Digits(int width) => width switch
-        {
-            0 => 0,
-            <= 17 => 1u << (width - 1) | Raw(width - 1),
-            _ => (65536 | Raw(16)) << (width - 17) | Raw(width - 17),
-        };
+        internal long Digits(int width) => width < 2 ? width : 1L << (width - 1) | Raw(width - 1);
 
         // 0 to 45, from the table `first` and the two at `later`.
         internal int Small(int first, int later)
@@ -141,14 +196,17 @@ namespace Tightwire.Internal
             return sum == 30 ? sum + Symbol(later + Stats.Table) : sum;
         }
 
-        // From the three tables at `first`.
-        internal uint Number(int first)
+        // Up to 32 bits, from the three tables at `first`.
+        internal long Number(int first)
         {
             int width = Small(first, first + Stats.Table);
             Require(width <= 32);
             return Digits(width);
         }
 
+        private static DecodeException Impossible() => Reject("it passes its check, but cannot be right");
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private void Widen()
         {
             for (; range < 1 << 24; range <<= 8)
@@ -159,7 +217,8 @@ namespace Tightwire.Internal
 
         private void ShiftIn()
         {
-            code = code << 8 | (next < packet.Length ? packet[(int)next] : 0u);
+            Require(next - length < ZerosPastTheEnd);
+            code = code << 8 | (next < length ? body[next] : 0u);
             next++;
         }
     }

@@ -4,308 +4,103 @@ namespace Tightwire.Internal
 {
     using System;
     using System.Collections.Generic;
-    using System.Linq;
 
-    // A word in 0..Size - 1, or with a size of 0 a blob of bytes.
-    internal readonly struct Column
-    {
-        internal static readonly Column Blob = default;
-
-        internal readonly long Size;
-        internal readonly uint Zero;
-        internal readonly int Width;
-
-        // The count of the next columns that mean nothing while this one is 0.
-        internal readonly int Guards;
-
-        internal Column(long size, uint zero, int width, int guards = 0)
-        {
-            (Size, Zero, Width, Guards) = (size, zero, width, guards);
-        }
-    }
-
-    // One member of a union of entities, or the only kind there is.
-    internal sealed class EntityKind
-    {
-        internal readonly int Index;
-        internal readonly Column[] Columns;
-        internal readonly int FirstStat;
-        internal readonly Row Blank;
-
-        internal EntityKind(int index, Column[] columns, int firstStat)
-        {
-            (Index, Columns, FirstStat) = (index, columns, firstStat);
-            bool hasBlobs = columns.Any(column => column.Size == 0);
-            Blank = new Row(
-                this,
-                Array.ConvertAll(columns, column => column.Zero),
-                hasBlobs ? Array.ConvertAll(columns, _ => Array.Empty<byte>()) : Array.Empty<byte[]>(),
-                0);
-        }
-    }
-
-    // One state of an entity. It never changes, so frames share it.
-    internal sealed class Row
-    {
-        internal readonly EntityKind Kind;
-        internal readonly uint[] Words;
-        internal readonly byte[][] Blobs;
-        internal readonly long BlobBytes;
-
-        internal Row(EntityKind kind, uint[] words, byte[][] blobs, long blobBytes)
-        {
-            (Kind, Words, Blobs, BlobBytes) = (kind, words, blobs, blobBytes);
-        }
-    }
-
-    internal readonly struct Entry
-    {
-        internal const int Changed = 1, Waiting = 2, Removed = 3, Spawned = 3;
-
-        internal readonly uint Id;
-        internal readonly Row Row, Before;
-
-        // Its last two outcomes.
-        internal readonly int History;
-
-        internal Entry(uint id, Row row, Row before, int history)
-        {
-            (Id, Row, Before, History) = (id, row, before, history);
-        }
-    }
-
-    // What a receiver remembers of one packet.
+    // One packet: what it does to the base, and all that a later one starts from.
     internal sealed class Frame
     {
-        internal readonly List<Entry> Entries = new List<Entry>(), Ghosts = new List<Entry>();
-        internal readonly int[] Stats;
-        internal uint Sequence;
-        internal int Age;
+        internal const int MostAge = 64, MostExamples = 128;
 
-        internal Frame(int statCount)
+        internal readonly ushort[] Stats;
+        internal readonly Entries Patch = new Entries(), Examples = new Entries();
+
+        // The ids that are likely to change, ascending.
+        internal readonly List<uint> Watch = new List<uint>();
+
+        // The baseline's sequence is 0 for a full snapshot.
+        internal long Sequence, Baseline;
+        internal uint Digest, Rate;
+        internal uint? Tick;
+
+        // In a partial one some entities waited. If it is listed, those of the base are all watched.
+        internal bool IsPartial, IsListed, IsKeyframe;
+
+        // What it carries of a parcel.
+        internal Parcel? Parcel;
+        internal int Offset, Length;
+
+        internal Frame(SnapshotLayout layout)
         {
-            Stats = new int[statCount];
+            Stats = (ushort[])layout.FreshStats.Clone();
         }
 
-        internal void StartFrom(Frame baseline)
+        internal void StartFrom(Frame? baseline, SnapshotLayout layout)
         {
-            baseline.Stats.CopyTo(Stats, 0);
-            Entries.Clear();
-            Ghosts.Clear();
-            Ghosts.AddRange(baseline.Ghosts);
-            Age = 1;
-        }
-    }
-
-    // Reads the body of one packet into a frame that has started from its baseline.
-    internal ref struct FrameReader
-    {
-        private const int MostGhosts = 128;
-
-        private static readonly Comparison<Entry> ById = (a, b) => a.Id.CompareTo(b.Id);
-
-        private readonly Frame frame;
-        private readonly int maxEntities, maxBlobBytes;
-        private RangeDecoder coder;
-        private long blobBytes;
-
-        internal FrameReader(
-            ReadOnlySpan<byte> packet, int header, Frame frame, int maxEntities, int maxBlobBytes)
-        {
-            coder = new RangeDecoder(packet, header, frame.Stats);
-            (this.frame, this.maxEntities, this.maxBlobBytes) = (frame, maxEntities, maxBlobBytes);
-            blobBytes = 0;
-        }
-
-        internal readonly void CheckBlobBytes(long count)
-        {
-            if (count > maxBlobBytes)
+            (baseline?.Stats ?? layout.FreshStats).CopyTo(Stats, 0);
+            (Baseline, Tick, Rate) = (baseline?.Sequence ?? 0, baseline?.Tick, baseline?.Rate ?? 0);
+            (IsPartial, IsListed, IsKeyframe, Parcel) = (false, false, false, null);
+            Patch.Clear();
+            Watch.Clear();
+            Examples.Clear();
+            if (baseline != null)
             {
-                throw coder.Reject($"its text and lists pass maxBlobBytes, {maxBlobBytes}");
+                Examples.AddAll(baseline.Examples);
             }
         }
 
-        internal void ReadAge()
+        // Frames take turns, so each would otherwise grow in its own time, long after the first did.
+        internal void MatchRoom(Frame other)
         {
-            int high = coder.Symbol(Stats.Age), low = coder.Symbol(Stats.Age + Stats.Table);
-            coder.Require(high < 8 && low < 8);
-            frame.Age = high * 8 + low + 1;
+            Patch.MatchRoom(other.Patch);
+            Examples.MatchRoom(other.Examples);
+            Watch.Capacity = Math.Max(Watch.Capacity, other.Watch.Capacity);
         }
 
-        internal void ReadSurvivors(Frame baseline)
+        // Its place among the examples, or -1.
+        internal int FindExample(uint id)
         {
-            int scale = frame.Age * 256 / baseline.Age, outcome = 0;
-            foreach (Entry old in baseline.Entries)
-            {
-                int cells = Stats.Outcome + 3 * (old.History * 4 + outcome);
-                for (outcome = 0; outcome < Entry.Removed && coder.Bit(cells + outcome) == 1;)
-                {
-                    outcome++;
-                }
-                if (outcome == Entry.Removed)
-                {
-                    Bury(old);
-                    continue;
-                }
-                Row row = outcome == Entry.Changed ? ReadRow(old.Row, old.Before, 0, scale) : old.Row;
-                Row before = outcome == Entry.Waiting ? old.Before : old.Row;
-                Append(new Entry(old.Id, row, before, (old.History * 4 + outcome) % 16));
-            }
-        }
-
-        internal void ReadSpawns(EntityKind[] kinds)
-        {
-            List<Entry> entries = frame.Entries;
-            int survivors = entries.Count, passed = 0, waits = 0;
-            // An id is sent as its rank among those that no survivor has.
-            for (long rank = 0; coder.Bit(Stats.More + (entries.Count > survivors ? 1 : 0)) == 1; rank++)
-            {
-                rank += coder.Number(Stats.Gap);
-                while (passed < survivors && entries[passed].Id <= rank + passed)
-                {
-                    passed++;
-                }
-                uint kind = coder.Number(Stats.Kind);
-                coder.Require(rank + passed <= uint.MaxValue && kind < kinds.Length);
-                uint id = (uint)(rank + passed);
-                waits = coder.Bit(Stats.Waits + waits);
-                Row row = waits == 1 ? kinds[kind].Blank : ReadSpawn(id, kinds[kind]);
-                Append(new Entry(id, row, row, waits == 1 ? Entry.Waiting : Entry.Spawned));
-            }
-            if (entries.Count > survivors)
-            {
-                entries.Sort(ById);
-            }
-            coder.Require(coder.HasReadAll);
-        }
-
-        private static long Modulo(long number, long size) =>
-            number >= 0 && number < size ? number : (number % size + size) % size;
-
-        private static long Distance(long a, long b, long size) =>
-            Math.Min(Math.Abs(a - b), size - Math.Abs(a - b));
-
-        private void Append(Entry entry)
-        {
-            if (frame.Entries.Count >= maxEntities)
-            {
-                throw coder.Reject($"it has more entities than maxEntities, {maxEntities}");
-            }
-            CheckBlobBytes(blobBytes += entry.Row.BlobBytes);
-            frame.Entries.Add(entry);
-        }
-
-        private readonly int FindGhost(uint id)
-        {
-            int at = frame.Ghosts.Count - 1;
-            while (at >= 0 && frame.Ghosts[at].Id != id)
+            int at = Examples.Count - 1;
+            while (at >= 0 && Examples[at].Id != id)
             {
                 at--;
             }
             return at;
         }
 
-        private readonly void Bury(Entry entry)
+        // For each row that spawns or is removed, since a later spawn may be much like it.
+        internal void Remember(uint id, Row row)
         {
-            int at = FindGhost(entry.Id);
-            if (at >= 0 || frame.Ghosts.Count == MostGhosts)
+            int at = FindExample(id);
+            Examples.Add(new Entry { Id = id, Row = row });
+            if (at >= 0 || Examples.Count > MostExamples)
             {
-                frame.Ghosts.RemoveAt(Math.Max(at, 0));
+                Examples.RemoveAt(Math.Max(at, 0));
             }
-            frame.Ghosts.Add(entry);
+        }
+    }
+
+    // One state of an entity that is too large for a packet, coded by itself and sent in pieces.
+    internal sealed class Parcel
+    {
+        internal readonly long Sequence;
+        internal readonly byte[] Data;
+        internal readonly bool[] Has;
+
+        // What the data says, once it is all there.
+        internal Entry Entry;
+
+        internal Parcel(long sequence, int size)
+        {
+            (Sequence, Data, Has, Missing) = (sequence, new byte[size], new bool[size], size);
         }
 
-        private Row ReadSpawn(uint id, EntityKind kind)
-        {
-            List<Entry> ghosts = frame.Ghosts, entries = frame.Entries;
-            int own = FindGhost(id);
-            Row? ghost = own >= 0 && ghosts[own].Row.Kind == kind ? ghosts[own].Row : null;
-            uint source = coder.Number(Stats.Source + (ghost == null ? 0 : 3 * Stats.Table));
-            long at = ghosts.Count + entries.Count + 1L - source;
-            Row? like = source switch
-            {
-                0 => kind.Blank,
-                1 => ghost,
-                _ when at < 0 => null,
-                _ => (at < ghosts.Count ? ghosts[(int)at] : entries[(int)at - ghosts.Count]).Row,
-            };
-            coder.Require(like?.Kind == kind);
-            return ReadRow(like!, like!, source == 1 ? 5 : 4, 0);
-        }
+        internal int Missing { get; private set; }
 
-        // A column's situation is `calm`, unless it changed last time: then 1 to 3 grade how much.
-        private Row ReadRow(Row old, Row before, int calm, int scale)
+        internal void Gain(int offset, int length)
         {
-            Column[] columns = old.Kind.Columns;
-            var words = (uint[])old.Words.Clone();
-            byte[][] blobs = old.Blobs.Length == 0 ? old.Blobs : (byte[][])old.Blobs.Clone();
-            long bytes = 0;
-            for (int i = 0, run = 3; i < columns.Length; i++)
+            foreach (ref bool has in Has.AsSpan(offset, length))
             {
-                int own = old.Kind.FirstStat + i * Stats.PerColumn;
-                long size = columns[i].Size;
-                long change = size == 0 ? 0 : Modulo((long)words[i] - before.Words[i], size);
-                change -= 2 * change >= size ? size : 0;
-                int situation = Math.Abs(change) switch { 0 => calm, < 16 => 1, < 512 => 2, _ => 3 };
-                bool atZero = size == 0 ? blobs[i].Length == 0 : words[i] == columns[i].Zero;
-                int changed = coder.Bit(own + Stats.Changed + 8 * situation + 2 * run + (atZero ? 1 : 0));
-                run = (run * 2 + changed) % 4;
-                if (size == 0)
-                {
-                    blobs[i] = changed == 1 ? ReadBlob(own, blobs[i], blobBytes + bytes) : blobs[i];
-                    bytes += blobs[i].Length;
-                }
-                else if (changed == 1)
-                {
-                    words[i] = size == 2
-                        ? 1 - words[i]
-                        : ReadWord(own, size, situation, words[i], change, scale);
-                }
+                (Missing, has) = (Missing - (has ? 0 : 1), true);
             }
-            return new Row(old.Kind, words, blobs, bytes);
-        }
-
-        private uint ReadWord(int own, long size, int situation, uint old, long change, int scale)
-        {
-            Span<int> recent = frame.Stats.AsSpan(own + Stats.Recent, 16);
-            ref int trend = ref frame.Stats[own + Stats.Trend];
-            long onward = Modulo(old + (change * scale + 128 >> 8), size), residual = 0;
-            int width = coder.Small(own + Stats.Token + situation * Stats.Table, own + Stats.Later) - 1;
-            uint word;
-            if (width < 0)
-            {
-                word = unchecked((uint)recent[coder.Symbol(own + Stats.Slot)]);
-            }
-            else
-            {
-                if (width > 0)
-                {
-                    coder.Require(size >> width != 0);
-                    int negative = coder.Bit(own + Stats.Sign + (change == 0 ? 0 : change > 0 ? 1 : 2));
-                    residual = negative == 1 ? -coder.Digits(width) : coder.Digits(width);
-                }
-                word = (uint)Modulo((trend > 0 ? onward : old) + residual, size);
-                if (width >= 5)
-                {
-                    recent[(int)(unchecked(word * 0x9E3779B1u) >> 28)] = unchecked((int)word);
-                }
-            }
-            int lean = Math.Sign(Distance(word, old, size) - Distance(word, onward, size));
-            trend = Math.Clamp(trend + lean, -32, 32);
-            return word;
-        }
-
-        private byte[] ReadBlob(int own, byte[] old, long bytesSoFar)
-        {
-            long length = coder.Bit(own + Stats.SameLength) == 1 ? old.Length : coder.Number(own + Stats.Token);
-            CheckBlobBytes(bytesSoFar + length);
-            byte[] blob = new byte[length];
-            for (int i = 0, same = 1; i < blob.Length; i++)
-            {
-                same = i < old.Length ? coder.Bit(own + Stats.SameByte + same) : 0;
-                blob[i] = same == 1 ? old[i] : (byte)coder.Raw(8);
-            }
-            return blob;
         }
     }
 }

@@ -15,9 +15,10 @@ namespace Tightwire.Internal
             this.inner = inner;
         }
 
-        public override bool Equals(T? a, T? b) => inner.Equals(a, b);
+        public override bool Equals(T? a, T? b) =>
+            IsNull(a!) || IsNull(b!) ? IsNull(a!) && IsNull(b!) : inner.Equals(a, b);
 
-        public override int GetHashCode(T value) => inner.GetHashCode(value);
+        public override int GetHashCode(T value) => IsNull(value) ? 0 : inner.GetHashCode(value);
 
         internal override bool IsNull(T value) => inner.IsNull(value);
 
