@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import tightwire as tw
 from tests.codegen import interop
-from tests.ext.snapshot.agreement import Pair
-from tests.ext.snapshot.forgery import Forger
+from tests.ext.snapshot.forgery import forged_stream
+from tests.ext.snapshot.game import Connection
 
 Small = Annotated[int, tw.Range(0, 5)]
 
@@ -95,13 +95,16 @@ def _draw(choices, random):
     return choice(*map(random.choice, FIELDS[choice])) if isinstance(choice, type) else choice
 
 
-def _forged(entity, ordered, seed):
-    """Many hold a value that is not allowed, after others that would have changed the world."""
-    pair = Pair(entity, 1, ordered=ordered, max_blob_bytes=1000)
-    forger = Forger(pair.plain, Random(seed))
-    for _ in range(60):
-        pair.apply(packet := forger.packet())
-        yield packet
+def _churning(ordered, max_bytes):
+    """Hundreds come and go, so that the blocks of the receiver's maps split and join."""
+    link, random, world = Connection(Gapped, lag=4, ordered=ordered), Random(0), {}
+    for tick in range(90):
+        for id in random.sample(range(900), 60):
+            world[id] = random.choice(list(Gapped))
+        leaving = 0.3 if tick % 30 > 20 else 0.02
+        world = {id: entity for id, entity in world.items() if random.random() > leaving}
+        link.send(world, max_bytes=max_bytes)
+        yield link.packet
 
 
 def shapes():
@@ -110,7 +113,11 @@ def shapes():
         sender = tw.SnapshotSender(entity, version=1, ordered=ordered, seed=0)
         worlds = ({id: _draw(choices, random) for id in range(6)} for _ in range(40))
         streams = [list(map(sender.encode, worlds))]
-        streams += [list(_forged(entity, ordered, seed)) for seed in range(3)]
+        # Some of these hold a value that is not allowed, after others that would change the world.
+        settings = {"version": 1, "ordered": ordered, "max_blob_bytes": 1000}
+        streams += [forged_stream(entity, seed, 60, **settings) for seed in range(3)]
+        if entity is Gapped:
+            streams += [list(_churning(ordered, max_bytes)) for max_bytes in (None, 60)]
         name += "_ordered" * ordered
-        interop._receiving(batch, name, entity, streams, 1, ordered, max_blob_bytes=1000)
+        interop._receiving(batch, name, entity, streams, **settings)
     return batch
