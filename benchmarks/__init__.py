@@ -26,6 +26,7 @@ SUITES = [
     "snapshots",
     "worlds",
     "typescript",
+    "typescript_snapshots",
     "csharp",
     "profiling",
     "resources",
