@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
-import { Decoder, Encoder, schema, t } from "@colyseus/schema";
+import { Encoder, Reflection, schema, t } from "@colyseus/schema";
 
 const { WorldReceiver } = await import(pathToFileURL("game.js"));
 const { ranges, snapshots, packets, rounds } = JSON.parse(readFileSync(0, "utf-8"));
@@ -31,7 +31,10 @@ function colyseusPackets() {
     keys.forEach((key, i) => {
       if (!state.entities.has(key)) state.entities.set(key, new Entity());
       const entity = state.entities.get(key);
-      names.forEach((name, column) => (entity[name] = rows[i][column]));
+      // A field that has only ever been 0 is left unset, so that a spawn does not send it.
+      names.forEach((name, column) => {
+        if ((entity[name] ?? 0) !== rows[i][column]) entity[name] = rows[i][column];
+      });
     });
     const packet = Uint8Array.from(encoder.encode());
     encoder.discardChanges();
@@ -39,7 +42,9 @@ function colyseusPackets() {
   });
 }
 
-// Colyseus has no callbacks here, so it changes its entities in place and reports nothing.
+// Colyseus has no callbacks here, so it changes its entities in place and reports nothing. Its
+// client gets its classes by reflection, which decodes faster than the declared ones do.
+const reflection = Reflection.encode(new Encoder(new State()));
 const contenders = [
   {
     name: "Tightwire",
@@ -52,10 +57,10 @@ const contenders = [
   {
     name: "@colyseus/schema",
     packets: colyseusPackets(),
-    connect: () => new Decoder(new State()),
+    connect: () => Reflection.decode(reflection),
     receive: (decoder, packet) => decoder.decode(packet),
     world: (decoder) => decoder.state.entities,
-    values: (entity) => names.map((name) => entity[name]),
+    values: (entity) => names.map((name) => entity[name] ?? 0),
   },
 ];
 
