@@ -14,7 +14,7 @@ RUNTIME = "tightwire"
 _RUNTIME_PARTS = (
     *("errors", "cursor", "blending", "integers", "choices", "floats", "lengths", "encodings"),
     *("strings", "collections", "structures", "dynamic", "protocol", "hello"),
-    *("rangeDecoder", "statistics", "layout", "rows", "idMap", "frames", "body", "keyframes"),
+    *("statistics", "rangeDecoder", "layout", "rows", "idMap", "frames", "body", "keyframes"),
     *("entities", "view", "patches", "senders", "inbound", "snapshots"),
 )
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)

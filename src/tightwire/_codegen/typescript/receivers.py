@@ -1,6 +1,7 @@
 """What the runtime's snapshot receiver is told of a type of entity."""
 
 from tightwire._codegen import model
+from tightwire._codegen.language import Made
 from tightwire._codegen.typescript import syntax
 from tightwire._codegen.walk.codecs import Codecs
 from tightwire._codegen.walk.constants import Constants
@@ -10,7 +11,7 @@ from tightwire._wire.columns import Kind, Layout
 _MOST_LEVELS = 64
 
 
-def entity_type(receiver: model.Receiver, codecs: Codecs) -> tuple[str, str]:
+def entity_type(receiver: model.Receiver, codecs: Codecs) -> tuple[str, Made]:
     """The type of an entity, and the runtime's `EntityType` for it."""
     (entity, codec, columns), layout = codecs.receiver(receiver), receiver.layout
     builders = [
@@ -24,7 +25,8 @@ def entity_type(receiver: model.Receiver, codecs: Codecs) -> tuple[str, str]:
         f"fields: {syntax.array(_field_names(kind, codecs) for kind in layout.kinds)}",
         f"builders: {syntax.block('[', [f'{each},' for each in builders], ']')}",
     ]
-    return str(entity), syntax.properties(parts)
+    made = Made(syntax.call(f"tw.entityType<{entity}>", syntax.properties(parts)))
+    return str(entity), codecs.declare(f"{receiver.name}_type", made)
 
 
 def _field_names(kind: Kind, codecs: Codecs) -> str:

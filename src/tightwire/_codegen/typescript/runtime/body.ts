@@ -11,8 +11,8 @@ import {
 } from "./frames.js";
 import type { Layout, Row } from "./layout.js";
 import { RangeDecoder, refuseSnapshot, widthOf } from "./rangeDecoder.js";
-import { FROM_OTHER, RowReader, type SnapshotLimits } from "./rows.js";
-import { copyStatistics, SHARED, TABLE } from "./statistics.js";
+import { FROM_OTHER, NO_STEPS, RowReader, type SnapshotLimits } from "./rows.js";
+import { CELLS, copyStatistics, TABLE, TABLES } from "./statistics.js";
 
 /** Reads the parts of a packet's body into a frame. One serves for packet after packet. */
 export class SnapshotBody {
@@ -34,21 +34,20 @@ export class SnapshotBody {
   start(frame: Frame, packet: Uint8Array, start: number, end: number, borrows: boolean): void {
     this.frame = frame;
     this.borrowed = borrows ? frame.examples : null;
-    this.rows.memory = frame.stats.memory;
-    this.rows.weight = 0;
-    this.coder.start(packet, start, end, frame.stats.counts);
+    this.rows.reset();
+    this.coder.start(packet, start, end, frame.stats);
   }
 
   readHeading(): void {
     const { coder, frame } = this;
     const { tick, age } = frame;
-    frame.partial = coder.bit(SHARED.partial) === 1;
-    if (!coder.bit(SHARED.offBeat)) {
+    frame.partial = coder.bit(CELLS.partial) === 1;
+    if (!coder.bit(CELLS.offBeat)) {
       if (tick !== null) frame.tick = (tick + age * frame.rate) >>> 0;
-    } else if (!coder.bit(SHARED.hasTick)) {
+    } else if (!coder.bit(CELLS.hasTick)) {
       frame.tick = null;
     } else {
-      const step = coder.number(SHARED.tick);
+      const step = coder.number(TABLES.tick);
       frame.rate = tick === null ? 1 : Math.floor(step / age);
       frame.tick = ((tick ?? 0) + step) >>> 0;
     }
@@ -57,12 +56,13 @@ export class SnapshotBody {
   /** `history` is what that of `old` counts as. */
   readChange(old: Entry, history: number): Entry {
     const { sequence: stamp, age } = this.frame;
-    const base = old.row!;
+    const before = old.row!;
     const span = history ? Math.min(stamp - old.stamp, 255) : age;
     const scale = history ? ((span << 8) / old.span) | 0 : 0;
-    const row = this.rows.read(base, history ? old.before : base.words, 0, scale, history & 1);
+    const row = this.rows.read(before, history ? old.steps : NO_STEPS, 0, scale, history & 1);
     history = (history * 2 + 1) & 15;
-    return { id: old.id, row, before: base.words, span, history, stamp, born: 0, mark: MARK.fresh };
+    const steps = this.rows.steps();
+    return { id: old.id, row, before, steps, span, history, stamp, born: 0, mark: MARK.fresh };
   }
 
   /** `own` is the row that the base has for the id, if any. */
@@ -71,18 +71,28 @@ export class SnapshotBody {
     const { examples, sequence: stamp } = this.frame;
     const { kinds } = this.layout;
     const born = this.readBorn(own !== null);
-    const kind = kinds[kinds.length > 1 ? coder.number(SHARED.kind) : 0] ?? refuseSnapshot();
+    const kind = kinds[kinds.length > 1 ? coder.number(TABLES.kind) : 0] ?? refuseSnapshot();
     own ??= examples.of(id);
     if (own?.kind !== kind) own = null;
-    const source = coder.number(SHARED.source + (own ? 3 * TABLE : 0));
+    const source = coder.number(TABLES.source + (own ? 3 * TABLE : 0));
     const like = source === 0 ? kind.blank : source === 1 ? own : examples.latest(source - 2);
     if (like?.kind !== kind) return refuseSnapshot();
-    const row = this.rows.read(like, like.words, FROM_OTHER + +(source === 1), 0, 0);
-    return { id, row, before: row.words, span: 1, history: SPAWNED, stamp, born, mark: MARK.fresh };
+    const row = this.rows.read(like, NO_STEPS, FROM_OTHER + +(source === 1), 0, 0);
+    return {
+      id,
+      row,
+      before: null,
+      steps: NO_STEPS,
+      span: 1,
+      history: SPAWNED,
+      stamp,
+      born,
+      mark: MARK.fresh,
+    };
   }
 
   readBorn(inBase: boolean): number {
-    const lived = this.coder.number(SHARED.lived + (inBase ? 3 * TABLE : 0));
+    const lived = this.coder.number(TABLES.lived + (inBase ? 3 * TABLE : 0));
     if (lived > this.frame.sequence) refuseSnapshot();
     return lived && this.frame.sequence + 1 - lived;
   }
@@ -96,8 +106,8 @@ export class SnapshotBody {
 
   /** Gives `held` if that is the one named, and else a new one. */
   readParcel(held: Parcel | null): Parcel {
-    const sequence = this.frame.sequence - this.coder.number(SHARED.misc);
-    const size = this.coder.number(SHARED.misc);
+    const sequence = this.frame.sequence - this.coder.number(TABLES.misc);
+    const size = this.coder.number(TABLES.misc);
     const most = Math.min(16 * this.limits.maxBlobBytes + 2 ** 17, 2 ** 30);
     if (sequence <= 0 || size === 0 || size > most) refuseSnapshot();
     const isHeld = held?.sequence === sequence && held.data.length === size;

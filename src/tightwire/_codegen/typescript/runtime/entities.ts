@@ -2,8 +2,10 @@ import { sameBytes } from "./choices.js";
 import { type Codec, Reader } from "./cursor.js";
 import { DecodeError } from "./errors.js";
 import { scratch } from "./floats.js";
-import { type DeclaredColumn, type Row, sameRow, sameTail } from "./layout.js";
+import type { Entry } from "./frames.js";
+import { type DeclaredColumn, type Row, sameTail } from "./layout.js";
 import { widthOf } from "./rangeDecoder.js";
+import type { Steps } from "./rows.js";
 
 /** What generated code says of a type of entity. Each array has an item for each kind. */
 export interface EntityType<T> {
@@ -15,6 +17,11 @@ export interface EntityType<T> {
   fields: string[][];
   /** For a kind that has only numbers, what makes an entity straight from its words. */
   builders: (((words: readonly number[], r: Entities<T>) => T) | null)[];
+}
+
+/** Gives the parameters of the builders their types. */
+export function entityType<T>(type: EntityType<T>): EntityType<T> {
+  return type;
 }
 
 /** Turns rows into entities, with every check of the ordinary decoding. */
@@ -58,22 +65,24 @@ export class Entities<T> {
     return scratch.getFloat32(0);
   }
 
-  /** The names of the fields that differ between two rows of a kind, or null if the rows do not. */
-  changedFields(id: number, old: Row, row: Row): string[] | null {
-    const { kind, words, tails } = row;
-    const fields = this.type.fields[kind.index]!;
-    if (this.opaque[kind.index] || fields.length === 0) {
-      return sameRow(old, row) ? null : this.compareDecoded(fields, id, old, row);
+  /** The names of the fields in which an entry differs from `old`, or null if its row does not. */
+  changedFields(old: Row, entry: Entry): string[] | null {
+    const row = entry.row!;
+    const { columns, index } = row.kind;
+    const fields = this.type.fields[index]!;
+    const steps = entry.before === old ? entry.steps : differences(old, row);
+    if (steps.length === 0) return null;
+    if (this.opaque[index] || fields.length === 0) {
+      return this.compareDecoded(fields, entry.id, old, row);
     }
-    const oldWords = old.words;
-    const hasTails = tails.length > 0;
-    const names: string[] = [];
-    for (let i = 0, last = -1; i < words.length; i++) {
-      if (words[i] === oldWords[i] && (!hasTails || sameTail(tails[i]!, old.tails[i]!))) continue;
-      const { field } = kind.columns[i]!;
-      if (field !== last) names.push(fields[(last = field)]!);
+    const names = new Array<string>(steps.length >> 1);
+    let count = 0;
+    for (let i = 0, last = -1; i < steps.length; i += 2) {
+      const { field } = columns[steps[i]!]!;
+      if (field !== last) names[count++] = fields[(last = field)]!;
     }
-    return names.length ? names : null;
+    if (count < names.length) names.length = count;
+    return names;
   }
 
   private compareDecoded(fields: string[], id: number, old: Row, row: Row): string[] {
@@ -142,6 +151,17 @@ export class Entities<T> {
     larger.set(this.packed);
     return (this.packed = larger);
   }
+}
+
+/** Tells only which columns differ, and not by how much. */
+function differences(old: Row, { words, tails }: Row): Steps {
+  const steps = [];
+  for (let i = 0; i < words.length; i++) {
+    const isSame =
+      words[i] === old.words[i] && (!tails.length || sameTail(tails[i]!, old.tails[i]!));
+    if (!isSame) steps.push(i, 0);
+  }
+  return steps;
 }
 
 /** As Python compares decoded values, except that keys which are objects must keep their order. */

@@ -1,5 +1,6 @@
 import type { IdMap } from "./idMap.js";
 import type { Row } from "./layout.js";
+import { NO_STEPS, type Steps } from "./rows.js";
 import type { Statistics } from "./statistics.js";
 
 /** How many packets a frame may wait to be merged. */
@@ -26,8 +27,9 @@ export const MARK = {
 export interface Entry {
   readonly id: number;
   readonly row: Row | null;
-  /** Its words before its last change, and the packets that the change took. */
-  readonly before: readonly number[];
+  /** Its last change: what it was made to, if that is known, and the packets that it took. */
+  readonly before: Row | null;
+  readonly steps: Steps;
   readonly span: number;
   /** Whether it changed in each of its last four steps, and the packet that said so. */
   readonly history: number;
@@ -40,11 +42,10 @@ export interface Entry {
 /** The entities as the sender knows that the receiver has them. */
 export type Base = IdMap<Entry>;
 
-const NO_WORDS: readonly number[] = [];
 export const NO_ENTRIES: readonly Entry[] = [];
 
 export function removal(id: number, stamp: number, mark: number = MARK.none, born = 0): Entry {
-  return { id, row: null, before: NO_WORDS, span: 0, history: 0, stamp, born, mark };
+  return { id, row: null, before: null, steps: NO_STEPS, span: 0, history: 0, stamp, born, mark };
 }
 
 /** Merges two lists that ascend by id. Where both have an id, `over` wins. */

@@ -64,29 +64,50 @@ export class SortedIds {
   }
 }
 
+interface Box<V> {
+  readonly id: number;
+  value: V;
+}
+
+const CACHE_SIZE = 256;
+
 /** What is known of each id, and the weight of all their rows. */
 export class IdMap<V extends { readonly row: Row | null }> {
   readonly ids = new SortedIds();
   weight = 0;
-  /** Boxed, so that an exchange takes one lookup. */
-  private readonly boxes = new Map<number, { value: V }>();
+  private readonly boxes = new Map<number, Box<V>>();
+  /** By the low bits of an id. Packet after packet names the same few, and a Map is slower. */
+  private readonly cache = new Array<Box<V> | undefined>(CACHE_SIZE).fill(undefined);
 
   get(id: number): V | undefined {
-    return this.boxes.get(id)?.value;
+    return this.find(id)?.value;
   }
 
   /** Returns what was there. A value that has no row takes the id out. */
   exchange(id: number, value: V): V | undefined {
-    const box = this.boxes.get(id);
-    const old = box?.value;
-    this.weight += (value.row?.weight ?? 0) - (old?.row!.weight ?? 0);
-    if (box && value.row) {
-      box.value = value;
-    } else if (box) {
+    const box = this.find(id);
+    if (!box || !value.row) return this.addOrDelete(id, box?.value, value);
+    const old = box.value;
+    this.weight += value.row.weight - old.row!.weight;
+    box.value = value;
+    return old;
+  }
+
+  private find(id: number): Box<V> | undefined {
+    const slot = id & (CACHE_SIZE - 1);
+    const box = this.cache[slot];
+    return box !== undefined && box.id === id ? box : (this.cache[slot] = this.boxes.get(id));
+  }
+
+  private addOrDelete(id: number, old: V | undefined, value: V): V | undefined {
+    if (old) {
+      this.weight -= old.row!.weight;
+      this.cache[id & (CACHE_SIZE - 1)] = undefined;
       this.boxes.delete(id);
       this.ids.delete(id);
     } else if (value.row) {
-      this.boxes.set(id, { value });
+      this.weight += value.row.weight;
+      this.boxes.set(id, { id, value });
       this.ids.add(id);
     }
     return old;

@@ -9,7 +9,7 @@ import { PatchReader } from "./patches.js";
 import { refuseSnapshot } from "./rangeDecoder.js";
 import type { SnapshotLimits } from "./rows.js";
 import { crc32, digestOf, int32At, orderedTag, Sender, FIRST_BYTE } from "./senders.js";
-import { copyStatistics, SHARED, type Statistics, TABLE } from "./statistics.js";
+import { copyStatistics, type Statistics, TABLE, TABLES } from "./statistics.js";
 import { NO_IDS, type SnapshotChanges, type View } from "./view.js";
 
 export interface SnapshotOptions extends SnapshotLimits {
@@ -177,15 +177,15 @@ export class Inbound<T> {
     }
     const frame = frameAfter(against, copyStatistics(against.stats, this.spare.pop()));
     body.start(frame, packet, 1, packet.length - 2, true);
-    const high = coder.symbol(SHARED.age);
-    const low = coder.symbol(SHARED.age + TABLE);
+    const high = coder.symbol(TABLES.age);
+    const low = coder.symbol(TABLES.age + TABLE);
     if (high > 7 || low > 7) refuseSnapshot();
     frame.age = high * 8 + low + 1;
     frame.sequence = named + frame.age;
     if (frame.sequence <= newest.sequence) return null;
 
     const merged = against === baseline ? [] : [against];
-    for (let back = 0, step; against.partial && (step = coder.number(SHARED.merged)) !== 0;) {
+    for (let back = 0, step; against.partial && (step = coder.number(TABLES.merged)) !== 0;) {
       if ((back += step) >= MOST_AGE) refuseSnapshot();
       if (baseline && named - back <= baseline.sequence) continue;
       const earlier = this.heldFrame(named - back);
@@ -202,7 +202,9 @@ export class Inbound<T> {
   private readAfter(against: Frame, merged: Frame[], crc: number): SnapshotChanges<T> {
     const { base, body, ordered } = this;
     const { coder, frame, limits } = body;
-    const displaced: Entry[] = [];
+    let count = 0;
+    // An array that grows costs several times one that starts at its size.
+    const displaced = new Array<Entry>(against.patch.length);
     let { horizon, trail } = this;
     let changes;
     try {
@@ -211,7 +213,7 @@ export class Inbound<T> {
         for (let j = 0; j < patch.length; j++) {
           const entry = patch[j]!;
           if (entry.mark === MARK.preview) continue;
-          displaced.push(base.exchange(entry.id, entry) ?? removal(entry.id, 0));
+          displaced[count++] = base.exchange(entry.id, entry) ?? removal(entry.id, 0);
         }
         if (!partial) horizon = isKeyframe ? 1 : sequence;
         trail = partial && !ordered ? trail ^ digest : digest;
@@ -225,7 +227,7 @@ export class Inbound<T> {
       coder.requireEnd();
       changes = this.view.show(frame, base, frame.age, false, false);
     } catch (error) {
-      for (const entry of displaced.reverse()) base.exchange(entry.id, entry);
+      for (const entry of displaced.slice(0, count).reverse()) base.exchange(entry.id, entry);
       throw error;
     }
     this.horizon = horizon;

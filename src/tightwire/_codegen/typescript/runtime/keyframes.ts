@@ -2,8 +2,18 @@ import type { SnapshotBody } from "./body.js";
 import { type Entry, Examples, MARK, MOST_EXAMPLES, SPAWNED } from "./frames.js";
 import type { Layout } from "./layout.js";
 import { type RangeDecoder, refuseSnapshot } from "./rangeDecoder.js";
-import { wrapWord } from "./rows.js";
-import { copyStatistics, OWN, SHARED, type Statistics, TABLE } from "./statistics.js";
+import { stepBetween, wrapWord } from "./rows.js";
+import {
+  CELLS,
+  copyStatistics,
+  MEMORY,
+  OWN_CELLS,
+  OWN_TABLES,
+  setSums,
+  type Statistics,
+  TABLE,
+  TABLES,
+} from "./statistics.js";
 
 /** What a keyframe says after its patch, so that the next ordered packet can be read. */
 export function readKeyframe(body: SnapshotBody): void {
@@ -16,15 +26,15 @@ export function readKeyframe(body: SnapshotBody): void {
   frame.watch = watch;
   frame.patch = frame.patch.map((spawn) => {
     if (!spawn.row) return spawn;
-    const isWatched = coder.bit(SHARED.listed);
+    const isWatched = coder.bit(CELLS.listed);
     const entry = readMotion(coder, spawn);
     if (isWatched) watch.push(entry);
     return entry;
   });
   frame.examples = readExamples(body);
-  if (coder.bit(SHARED.flag)) {
+  if (coder.bit(CELLS.flag)) {
     const parcel = body.readParcel(null);
-    const length = coder.number(SHARED.misc);
+    const length = coder.number(TABLES.misc);
     if (length >= parcel.data.length) refuseSnapshot();
     body.readBytes(parcel, 0, length);
   }
@@ -33,23 +43,24 @@ export function readKeyframe(body: SnapshotBody): void {
 
 function readMotion(coder: RangeDecoder, spawn: Entry): Entry {
   const { id, row, born } = spawn;
-  let { before, span, stamp } = spawn;
-  const mark = coder.bit(SHARED.partial) ? MARK.stale : MARK.none;
-  const history = coder.number(SHARED.merged);
+  let { span, stamp } = spawn;
+  const steps: number[] = [];
+  const mark = coder.bit(CELLS.partial) ? MARK.stale : MARK.none;
+  const history = coder.number(TABLES.merged);
   if (history > SPAWNED) refuseSnapshot();
   if (history) {
-    stamp = Math.max(stamp - coder.number(SHARED.tick), 0);
-    span = 1 + Math.min(coder.number(SHARED.rank), 254);
-    const words = before.slice();
+    stamp = Math.max(stamp - coder.number(TABLES.tick), 0);
+    span = 1 + Math.min(coder.number(TABLES.rank), 254);
     row!.kind.columns.forEach(({ size }, i) => {
       if (size === 0) return;
-      const step = coder.number(SHARED.misc);
-      if (step >= size) refuseSnapshot();
-      words[i] = wrapWord((words[i]! >>> 0) + (step & 1 ? ~(step >>> 1) : step >>> 1), size) | 0;
+      const code = coder.number(TABLES.misc);
+      if (code >= size) refuseSnapshot();
+      const word = row!.words[i]! >>> 0;
+      const before = wrapWord(word + (code & 1 ? ~(code >>> 1) : code >>> 1), size);
+      if (before !== word) steps.push(i, stepBetween(before, word, size));
     });
-    before = words;
   }
-  return { id, row, before, span, history, stamp, born, mark };
+  return { id, row, before: null, steps, span, history, stamp, born, mark };
 }
 
 function readExamples(body: SnapshotBody): Examples {
@@ -57,8 +68,8 @@ function readExamples(body: SnapshotBody): Examples {
   const count = body.coder.chunk(8);
   if (count > MOST_EXAMPLES) refuseSnapshot();
   for (let i = 0; i < count; i++) {
-    body.rows.weight = 0;
-    const entry = body.readSpawn(body.coder.number(SHARED.gap), null);
+    body.rows.reset();
+    const entry = body.readSpawn(body.coder.number(TABLES.gap), null);
     body.remember(entry);
     examples.add(entry.id, entry.row!);
   }
@@ -66,35 +77,36 @@ function readExamples(body: SnapshotBody): Examples {
 }
 
 function readStatistics(coder: RangeDecoder, layout: Layout): Statistics {
-  const stats = copyStatistics(layout.fresh);
-  readCounts(coder, stats.counts, SHARED);
-  for (const { size, bits, counts, memory } of layout.columns) {
-    readCounts(coder, stats.counts.subarray(counts), OWN);
+  const { cells, tables } = copyStatistics(layout.fresh);
+  readCells(coder, cells, 0, CELLS.end);
+  readTables(coder, tables, 0, TABLES.end);
+  for (const column of layout.columns) {
+    readCells(coder, cells, column.cells, OWN_CELLS.end);
+    readTables(coder, tables, column.tables, OWN_TABLES.end);
     for (let slot = 0; slot < 16; slot++) {
-      if (!coder.bit(SHARED.flag)) continue;
-      const word = coder.raw(bits);
-      stats.memory[memory + slot] = word < size ? word : refuseSnapshot();
+      if (!coder.bit(CELLS.flag)) continue;
+      const word = coder.raw(column.bits);
+      tables[column.tables + MEMORY.recent + slot] = word < column.size ? word : refuseSnapshot();
     }
     const trend = coder.chunk(7) - 32;
-    stats.memory[memory + 16] = trend <= 32 ? trend : refuseSnapshot();
+    tables[column.tables + MEMORY.trend] = trend <= 32 ? trend : refuseSnapshot();
   }
-  return stats;
+  return { cells, tables };
 }
 
-function readCounts(
-  coder: RangeDecoder,
-  counts: Uint16Array,
-  { tables, end }: typeof SHARED | typeof OWN,
-): void {
-  for (let cell = 0; cell < tables; cell++) {
-    if (coder.bit(SHARED.flag) && (counts[cell] = coder.chunk(16)) >> 4 === 0) refuseSnapshot();
+function readCells(coder: RangeDecoder, cells: Uint16Array, start: number, length: number): void {
+  for (let at = start; at < start + length; at++) {
+    if (coder.bit(CELLS.flag) && (cells[at] = coder.chunk(16)) >> 4 === 0) refuseSnapshot();
   }
-  for (let table = tables; table < end; table += TABLE) {
-    if (!coder.bit(SHARED.flag)) continue;
-    counts[table + 16] = coder.chunk(4);
-    for (let s = 0, total = 0; s < 15; s++) {
-      total += coder.number(SHARED.misc);
-      counts[table + s] = total <= 32752 ? total : refuseSnapshot();
-    }
+}
+
+function readTables(coder: RangeDecoder, tables: Int32Array, start: number, length: number): void {
+  for (let at = start; at < start + length; at += TABLE) {
+    if (!coder.bit(CELLS.flag)) continue;
+    tables[at + 8] = coder.chunk(4);
+    let total = 0;
+    const sums = Array.from({ length: 15 }, () => (total += coder.number(TABLES.misc)));
+    if (total > 32752) refuseSnapshot();
+    setSums(tables, at, [...sums, 32752]);
   }
 }

@@ -1,6 +1,6 @@
 import { sameBytes } from "./choices.js";
 import { widthOf } from "./rangeDecoder.js";
-import { countsOf, freshStatistics, MEMORY, type Statistics } from "./statistics.js";
+import { cellsOf, freshStatistics, type Statistics, tablesOf } from "./statistics.js";
 
 /** A column as generated code states it. With a size of 0 it is a blob, or a list of `item`s. */
 export type DeclaredColumn = [
@@ -23,8 +23,8 @@ export interface Column {
   readonly bits: number;
   readonly widest: number;
   /** Where its own statistics start. */
-  readonly counts: number;
-  readonly memory: number;
+  readonly cells: number;
+  readonly tables: number;
   item: Kind | null;
 }
 
@@ -71,8 +71,8 @@ export class Kind {
       field,
       bits: widthOf(size - 1),
       widest: widthOf(size / 2),
-      counts: countsOf(all.length + i),
-      memory: (all.length + i) * MEMORY,
+      cells: cellsOf(all.length + i),
+      tables: tablesOf(all.length + i),
       item: null,
     }));
     all.push(...this.columns);

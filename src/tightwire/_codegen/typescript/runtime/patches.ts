@@ -11,7 +11,7 @@ import {
 } from "./frames.js";
 import { refuseSnapshot } from "./rangeDecoder.js";
 import { checkLimits } from "./rows.js";
-import { SHARED, TABLE } from "./statistics.js";
+import { CELLS, TABLE, TABLES } from "./statistics.js";
 import type { View } from "./view.js";
 
 /** The first three after `end` are also the outcomes of an entity that is watched. */
@@ -54,9 +54,9 @@ export class PatchReader {
     if (against?.partial) watch = watch.flatMap(({ id }) => base.get(id) ?? []);
     if (frame.partial) frame.watch = watch;
     else frame.patch = this.readOutcomes(watch);
-    const action = coder.symbol(SHARED.action);
+    const action = coder.symbol(TABLES.action);
     if (action !== ACTION.end) this.readActions(action, base, parcel);
-    if (frame.partial) frame.listed = coder.bit(SHARED.listed) === 1;
+    if (frame.partial) frame.listed = coder.bit(CELLS.listed) === 1;
     else frame.watch = withHistory(frame.patch);
   }
 
@@ -67,14 +67,14 @@ export class PatchReader {
     for (let i = 0, outcome = 0; i < patch.length; i++) {
       const old = patch[i]!;
       let history = this.historyOf(old);
-      const cells = SHARED.outcome + history * 6 + (outcome === ACTION.change ? 3 : 0);
+      const cells = CELLS.outcome + history * 6 + (outcome === ACTION.change ? 3 : 0);
       for (outcome = 0; outcome < ACTION.hide && coder.bit(cells + outcome);) outcome++;
       if (outcome) {
         patch[i] = this.follow(outcome, old);
       } else {
-        const { id, row, before, span, born } = old;
+        const { id, row, before, steps, span, born } = old;
         history = (history * 2) & 15;
-        patch[i] = { id, row, before, span, history, stamp, born, mark: MARK.none };
+        patch[i] = { id, row, before, steps, span, history, stamp, born, mark: MARK.none };
       }
     }
     return patch;
@@ -90,7 +90,7 @@ export class PatchReader {
       const sweep: Sweep = { removals: [], records: [], toggles: [] };
       for (let next = 0; action !== ACTION.end && action < ACTION.rewind;) {
         next = this.readAction(action, next, base, sweep) + 1;
-        action = body.coder.symbol(SHARED.action + action * TABLE);
+        action = body.coder.symbol(TABLES.action + action * TABLE);
       }
       removals = overlay(removals, sweep.removals);
       records = overlay(records, sweep.records);
@@ -103,7 +103,7 @@ export class PatchReader {
         break;
       }
       if (sweeps === MOST_SWEEPS) refuseSnapshot();
-      action = body.coder.symbol(SHARED.action);
+      action = body.coder.symbol(TABLES.action);
     }
     frame.patch = overlay(overlay(frame.patch, removals), records);
   }
@@ -114,7 +114,7 @@ export class PatchReader {
     const { coder, frame } = body;
     if (!frame.partial && (action === ACTION.toggle || action === ACTION.oust)) refuseSnapshot();
     if (action <= ACTION.toggle) {
-      const rank = base.ids.rank(next) + coder.number(SHARED.rank);
+      const rank = base.ids.rank(next) + coder.number(TABLES.rank);
       const old = rank < base.ids.count ? base.get(base.ids.at(rank))! : refuseSnapshot();
       if (action === ACTION.toggle) sweep.toggles.push(old);
       else if (action === ACTION.replace) sweep.records.push(this.spawn(old.id, old));
@@ -123,9 +123,9 @@ export class PatchReader {
     }
     const isSpawn = action === ACTION.spawn;
     const first = isSpawn
-      ? base.ids.free(next, coder.number(SHARED.gap))
-      : next + coder.number(SHARED.misc);
-    const last = action === ACTION.removeIds ? first + coder.number(SHARED.misc) : first;
+      ? base.ids.free(next, coder.number(TABLES.gap))
+      : next + coder.number(TABLES.misc);
+    const last = action === ACTION.removeIds ? first + coder.number(TABLES.misc) : first;
     if (last > 0xffffffff) refuseSnapshot();
     if (isSpawn) {
       sweep.records.push(this.spawn(first, null));

@@ -1,4 +1,5 @@
 import { DecodeError } from "./errors.js";
+import { type Statistics, TABLE } from "./statistics.js";
 
 // prettier-ignore
 const RATES = Int32Array.of(
@@ -19,17 +20,19 @@ export function widthOf(number: number): number {
 
 /** What a cell becomes when it has given a 0. */
 export function afterZero(cell: number): number {
-  const uses = cell & 15;
-  const step = ((4095 - (cell >> 4)) * RATES[uses]! + 57344) >> 16;
-  return cell + (step << 4) + ((uses - 15) >>> 31);
+  const step = (Math.imul(4095 - (cell >> 4), RATES[cell & 15]!) + 57344) >> 16;
+  return cell + (step << 4) + (((cell & 15) - 15) >>> 31);
 }
 
-/**
- * Reads the body of a snapshot. Cells and tables are given by their place in `counts`. A cell is a
- * chance over four bits of uses, and a table is sixteen sums and then its uses.
- */
+function afterOne(cell: number): number {
+  const step = (Math.imul((cell >> 4) - 1, RATES[cell & 15]!) + 57344) >> 16;
+  return cell - (step << 4) + (((cell & 15) - 15) >>> 31);
+}
+
+/** Reads the body of a snapshot. A cell or a table is given by its place in the statistics. */
 export class RangeDecoder {
-  counts: Uint16Array = new Uint16Array(0);
+  cells: Uint16Array = new Uint16Array(0);
+  tables: Int32Array = new Int32Array(0);
   // These two are unsigned, but kept as signed, which an engine holds without boxing.
   range = 0;
   code = 0;
@@ -37,14 +40,17 @@ export class RangeDecoder {
   private next = 0;
   private end = 0;
 
-  start(packet: Uint8Array, start: number, end: number, counts: Uint16Array): void {
+  start(packet: Uint8Array, start: number, end: number, stats: Statistics): void {
     this.packet = packet;
-    this.next = start;
+    this.next = start + 4;
     this.end = end;
-    this.counts = counts;
+    this.cells = stats.cells;
+    this.tables = stats.tables;
+    let code = 0;
+    for (let at = start; at < start + 4; at++) code = (code << 8) | (at < end ? packet[at]! : 0);
+    if (code === -1) refuseSnapshot();
     this.range = -1;
-    this.code = (this.byte() << 24) | (this.byte() << 16) | (this.byte() << 8) | this.byte();
-    if (this.code === -1) refuseSnapshot();
+    this.code = code;
   }
 
   requireEnd(): void {
@@ -56,10 +62,28 @@ export class RangeDecoder {
     this.packet = NO_PACKET;
   }
 
-  /** It has no branch on the result, which is often as likely as not. */
   bit(place: number): number {
-    const { counts, range, code } = this;
-    const cell = counts[place]!;
+    const { cells, range, code } = this;
+    const cell = cells[place]!;
+    const bound = Math.imul(range >>> 12, cell >> 4);
+    let result = 0;
+    if (code >>> 0 < bound >>> 0) {
+      this.range = bound;
+      cells[place] = afterZero(cell);
+    } else {
+      result = 1;
+      this.range = (range - bound) | 0;
+      this.code = (code - bound) | 0;
+      cells[place] = afterOne(cell);
+    }
+    if (this.range >>> 24 === 0) this.widen();
+    return result;
+  }
+
+  /** The same with no branch on the result, for a bit that a processor could not guess. */
+  toss(place: number): number {
+    const { cells, range, code } = this;
+    const cell = cells[place]!;
     const bound = Math.imul(range >>> 12, cell >> 4);
     const result = +(code >>> 0 >= bound >>> 0);
     const ifOne = (0 - result) | 0;
@@ -68,33 +92,53 @@ export class RangeDecoder {
     const uses = cell & 15;
     const distance = ((cell >> 4) ^ (4095 & ~ifOne)) + ifOne;
     const step = (Math.imul(distance, RATES[uses]!) + 57344) >> 16;
-    counts[place] = cell + (((step ^ ifOne) + result) << 4) + ((uses - 15) >>> 31);
+    cells[place] = cell + (((step ^ ifOne) + result) << 4) + ((uses - 15) >>> 31);
     if (this.range >>> 24 === 0) this.widen();
     return result;
   }
 
+  /**
+   * Learning takes most of the time, so it is done on the way, and two sums at once. A sum becomes
+   * `(sum * keep + target * rate) >> 16`, which is the specification's step rearranged.
+   */
   symbol(table: number): number {
-    const { counts } = this;
+    const { tables } = this;
     const unit = this.range >>> 15;
     const point = ((this.code >>> 0) / unit) >>> 0;
     if (point >= 32768) refuseSnapshot();
-    const uses = counts[table + 16]!;
+    const last = (table + 8) | 0;
+    const uses = tables[last]!;
+    if (uses < 15) tables[last] = uses + 1;
     const rate = RATES[uses]! >> 1;
-    if (uses < 15) counts[table + 16] = uses + 1;
-    let result = 0;
-    let start = 0;
-    let sum = counts[table]!;
-    while (point > sum + result) {
-      counts[table + result] = sum + (Math.imul(0 - sum, rate) >> 16);
-      start = sum + ++result;
-      sum = counts[table + result]!;
+    const keep = (65536 - rate) | 0;
+    const lift = Math.imul(32752, rate);
+
+    let at = table;
+    let pair = tables[at]!;
+    let passed = 0;
+    // The point, less the index of this pair's second symbol.
+    let left = (point - 1) | 0;
+    while (left > pair >> 16) {
+      passed = pair >> 16;
+      tables[at] = (Math.imul(pair & 0xffff, keep) >> 16) | (Math.imul(passed, keep) & ~0xffff);
+      left = (left - 2) | 0;
+      pair = tables[(at = (at + 1) | 0)]!;
     }
-    this.code = (this.code - Math.imul(start, unit)) | 0;
-    this.range = Math.imul(sum + result + 1 - start, unit);
-    // The sums ascend to 32752, so none moves after the first that does not.
-    for (let at = table + result, step; (step = Math.imul(32752 - sum, rate) >> 16) !== 0;) {
-      counts[at] = sum + step;
-      sum = counts[++at]!;
+    const first = pair & 0xffff;
+    const ifSecond = (first - left - 1) >> 31;
+    const result = (point - 1 - left - ifSecond) | 0;
+    const start = passed ^ ((passed ^ first) & ifSecond);
+    const end = first ^ ((first ^ (pair >> 16)) & ifSecond);
+    this.code = (this.code - Math.imul(start + result, unit)) | 0;
+    this.range = Math.imul(end - start + 1, unit);
+
+    // The sums ascend towards their target, so none moves after a pair that does not.
+    for (let firstLift = lift & ~ifSecond; ; firstLift = lift) {
+      const low = (Math.imul(pair & 0xffff, keep) + firstLift) >> 16;
+      const moved = low | ((Math.imul(pair >> 16, keep) + lift) & ~0xffff);
+      tables[at] = moved;
+      if (moved === pair || (at = (at + 1) | 0) === last) break;
+      pair = tables[at]!;
     }
     if (this.range >>> 24 === 0) this.widen();
     return result;
@@ -125,30 +169,28 @@ export class RangeDecoder {
     return ((1 << (width - 1)) >>> 0) + this.raw(width - 1);
   }
 
-  /** 0 to 45, from the table `first` and the two at `later`. */
-  small(first: number, later: number): number {
-    let sum = this.symbol(first);
-    if (sum === 15) sum += this.symbol(later);
-    if (sum === 30) sum += this.symbol(later + 17);
-    return sum;
+  /** What follows a symbol of 15: 0 to 30 more, from two tables in a row. */
+  beyond(tables: number): number {
+    const more = this.symbol(tables);
+    return more < 15 ? more : more + this.symbol(tables + TABLE);
   }
 
   /** Up to 32 bits, from three tables in a row. */
   number(tables: number): number {
-    const width = this.small(tables, tables + 17);
+    let width = this.symbol(tables);
+    if (width === 15) width += this.beyond(tables + TABLE);
     return width > 32 ? refuseSnapshot() : this.digits(width);
   }
 
   private widen(): void {
     do {
+      const at = this.next++;
       this.range <<= 8;
-      this.code = (this.code << 8) | this.byte();
+      this.code = (this.code << 8) | (at < this.end ? this.packet[at]! : this.implied());
     } while (this.range >>> 24 === 0);
   }
 
-  private byte(): number {
-    const at = this.next++;
-    if (at < this.end) return this.packet[at]!;
-    return at < this.end + MOST_IMPLIED ? 0 : refuseSnapshot();
+  private implied(): number {
+    return this.next <= this.end + MOST_IMPLIED ? 0 : refuseSnapshot();
   }
 }

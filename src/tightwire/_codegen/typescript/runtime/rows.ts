@@ -1,6 +1,6 @@
-import { type Column, type Kind, NO_TAIL, type Row, type Tail } from "./layout.js";
-import { afterZero, type RangeDecoder, refuseSnapshot, widthOf } from "./rangeDecoder.js";
-import { OWN, TABLE } from "./statistics.js";
+import { type Column, type Kind, NO_TAIL, type Row, sameTail, type Tail } from "./layout.js";
+import { afterZero, type RangeDecoder, refuseSnapshot } from "./rangeDecoder.js";
+import { MEMORY, OWN_CELLS, OWN_TABLES, TABLE } from "./statistics.js";
 
 export interface SnapshotLimits {
   maxEntities: number;
@@ -17,6 +17,10 @@ export function checkLimits(limits: SnapshotLimits, entities: number, weight: nu
   }
 }
 
+/** For each column in which a row differs from the one before: its index, and by how much. */
+export type Steps = readonly number[];
+export const NO_STEPS: Steps = [];
+
 /** The situation of a row that has no past, and is read against another's. */
 export const FROM_OTHER = 6;
 /** Where a long run of zeros leaves a cell: one more would not move it. */
@@ -28,14 +32,26 @@ const SITUATIONS = Uint8Array.from(
 );
 const EDIT = { keep: 0, change: 1, insert: 2, seek: 3 } as const;
 // An engine folds these into the hot loops, which it does not do with anything exported.
-const { sign: SIGN, lean: LEAN, token: TOKEN, later: LATER, slot: SLOT, end: STRIDE } = OWN;
+const { sign: SIGN, lean: LEAN, end: STRIDE } = OWN_CELLS;
+const { token: TOKEN, later: LATER, slot: SLOT } = OWN_TABLES;
+const { recent: RECENT, trend: TREND } = MEMORY;
 
 export function wrapWord(number: number, size: number): number {
-  return number >= 0 && number < size ? number : ((number % size) + size) % size;
+  return number >= 0 && number < size ? number : modulo(number, size);
+}
+
+function modulo(number: number, size: number): number {
+  return (((number % size) + size) % size) >>> 0;
+}
+
+/** A step that is `scale` 256ths as long. */
+function scaled(step: number, scale: number): number {
+  const product = step * scale + 128;
+  return (product | 0) === product ? product >> 8 : Math.floor(product / 256);
 }
 
 /** The shorter way round from one word of a column to another. It fits in 32 signed bits. */
-function stepBetween(from: number, to: number, size: number): number {
+export function stepBetween(from: number, to: number, size: number): number {
   const step = to - from;
   return (2 * step >= size ? step - size : 2 * step < -size ? step + size : step) | 0;
 }
@@ -44,11 +60,45 @@ function slotOf(word: number): number {
   return Math.imul(word, 0x9e3779b1) >>> 28;
 }
 
+function isZero(number: number): number {
+  return Math.clz32(number) >>> 5;
+}
+
+/**
+ * Passes columns that did not change, up to `end`, and returns the first that it leaves to
+ * `coder.bit`. Most columns end here, in a loop that is small enough to stay in registers.
+ */
+function skipUnchanged(
+  coder: RangeDecoder,
+  words: readonly number[],
+  zeros: readonly number[],
+  i: number,
+  end: number,
+  first: number,
+  run: number,
+): number {
+  const { cells, code } = coder;
+  let { range } = coder;
+  for (let own = (first + i * STRIDE) | 0; i < end; i++, own = (own + STRIDE) | 0) {
+    const place = (own + run + isZero(words[i]! ^ zeros[i]!)) | 0;
+    const cell = cells[place]!;
+    const bound = Math.imul(range >>> 12, cell >> 4);
+    if (code >>> 0 >= bound >>> 0 || bound >>> 24 === 0) break;
+    range = bound;
+    if (cell !== SETTLED) cells[place] = afterZero(cell);
+    run = (run << 1) & 14;
+  }
+  coder.range = range;
+  return i;
+}
+
 /** Reads rows against earlier ones: their numbers, their blobs and their lists. */
 export class RowReader {
-  memory: Int32Array = new Int32Array(0);
-  /** Of all that has been read since this was last set to 0. */
-  weight = 0;
+  /** Of all that has been read since the last `reset`. */
+  private weight = 0;
+  private readonly notes: number[] = [];
+  private noted = 0;
+  private end = 0;
   private readonly coder: RangeDecoder;
   private readonly limits: SnapshotLimits;
 
@@ -57,109 +107,139 @@ export class RowReader {
     this.limits = limits;
   }
 
-  /** `before` is what `base` was before its last change, and `calm` the situation where equal. */
-  read(base: Row, before: readonly number[], calm: number, scale: number, moving: number): Row {
+  reset(): void {
+    this.weight = this.noted = 0;
+  }
+
+  /** `last` is how `base` came to be, and `calm` the situation of a column that is not in it. */
+  read(base: Row, last: Steps, calm: number, scale: number, moving: number): Row {
     const { coder } = this;
-    const { counts } = coder;
     const { kind } = base;
     const { columns } = kind;
     const zeros = kind.blank.words;
     const words = base.words.slice();
     const tails = base.tails.length === 0 ? null : base.tails.slice();
-    let { range, code } = coder;
-    let cells = words.length === 0 ? 0 : columns[0]!.counts + moving * 16;
+    const count = words.length;
+    const first = count === 0 ? 0 : columns[0]!.cells + moving * 16;
+    // An item's steps are noted above those of the row that it is in, and then written over.
+    const start = this.noted;
     // Whether each of the last three columns changed, times two.
     let run = 14;
-    for (let i = 0; i < words.length; i++, cells += STRIDE) {
-      const old = words[i]!;
-      let situation = calm;
+    for (let i = 0, next = 0; i < count; i++) {
+      const moved = next < last.length ? last[next]! : count;
+      if (i < moved) {
+        const from = i;
+        i = skipUnchanged(coder, words, zeros, i, moved, first + (calm << 5), run);
+        if (i === count) break;
+        run = (run << Math.min(i - from, 3)) & 14;
+      }
       let change = 0;
-      if (old !== before[i] && columns[i]!.size !== 0) {
-        change = stepBetween(before[i]! >>> 0, old >>> 0, columns[i]!.size);
-        situation = SITUATIONS[widthOf(Math.abs(change))]!;
+      if (i === moved) {
+        change = last[next + 1]!;
+        next += 2;
       }
-      const place = cells + (situation << 5) + run + +(old === zeros[i]);
-      const cell = counts[place]!;
-      const bound = Math.imul(range >>> 12, cell >> 4);
+      const situation = change === 0 ? calm : SITUATIONS[32 - Math.clz32(Math.abs(change | 0))]!;
+      const old = words[i]!;
+      const cell = first + i * STRIDE + (situation << 5) + run + isZero(old ^ zeros[i]!);
       run = (run << 1) & 14;
-      // Most columns do not change, so that much of `coder.bit` is done here, in registers.
-      if (code >>> 0 < bound >>> 0 && bound >>> 24 !== 0) {
-        range = bound;
-        if (cell !== SETTLED) counts[place] = afterZero(cell);
-        continue;
+      if (coder.bit(cell) === 0) continue;
+      run |= 2;
+      const column = columns[i]!;
+      if (column.size === 2) {
+        words[i] = 1 - old;
+        this.note(i, -1);
+      } else if (column.size !== 0) {
+        words[i] = this.readWord(i, column, situation, old >>> 0, change, scale);
+      } else {
+        words[i] = this.readTail(column, tails!, i, old);
       }
-      coder.range = range;
-      if (coder.bit(place)) {
-        const column = columns[i]!;
-        run |= 2;
-        if (column.size === 2) words[i] = 1 - old;
-        else if (column.size) words[i] = this.readWord(column, situation, old >>> 0, change, scale);
-        else words[i] = this.readTail(column, tails!, i, old);
-      }
-      ({ range, code } = coder);
     }
-    coder.range = range;
+    this.end = this.noted;
+    this.noted = start;
     if (tails === null) return { kind, words, tails: base.tails, weight: kind.weight };
     return { kind, words, tails, weight: this.weigh(base, tails) };
   }
 
+  /** Those of the entity that was read last. */
+  steps(): Steps {
+    return this.notes.slice(0, this.end);
+  }
+
+  private note(column: number, step: number): void {
+    this.notes[this.noted++] = column;
+    this.notes[this.noted++] = step;
+  }
+
   private readWord(
+    index: number,
     column: Column,
     situation: number,
     old: number,
     change: number,
     scale: number,
   ): number {
-    const { coder, memory } = this;
-    const { size, zero, counts: own, memory: recent } = column;
-    const trend = memory[recent + 16]!;
-    const ahead = scale === 256 ? change : Math.floor((change * scale + 128) / 256);
-    const onward = wrapWord(old + ahead, size) >>> 0;
-    const width = coder.small(own + TOKEN + situation * TABLE, own + LATER) - 1;
+    const { coder } = this;
+    const { tables } = coder;
+    const { size, tables: own } = column;
+    const trend = tables[own + TREND]!;
+    const ahead = scale === 256 ? change : scaled(change, scale);
+    const onward = wrapWord(old + ahead, size);
+    let token = coder.symbol(own + TOKEN + situation * TABLE);
+    if (token === 15) token += coder.beyond(own + LATER);
     let word = trend > 0 ? onward : old;
-    if (width < 0) {
-      word = memory[recent + coder.symbol(own + SLOT + (slotOf(old) >> 2) * TABLE)]! >>> 0;
-    } else if (width > 0) {
-      if (width > column.widest) refuseSnapshot();
-      const context =
-        (+(change > 0) << 3) |
-        (+(change < 0) << 4) |
-        (+(old > zero) << 2) |
-        (+(width >= widthOf(Math.abs(change))) << 1) |
-        +(width >= widthOf(Math.abs(old - zero)));
-      const sign = 1 - 2 * coder.bit(own + SIGN + context);
-      let magnitude;
-      if (width === 1 || width > 8) magnitude = coder.digits(width);
-      else magnitude = (2 + coder.bit(own + LEAN + width - 2)) << (width - 2);
-      if (width > 2 && width <= 8) magnitude += coder.chunk(width - 2);
-      word = wrapWord(word + sign * magnitude, size) >>> 0;
-      if (width >= 7) memory[recent + slotOf(word)] = word;
+    if (token === 0) {
+      word = tables[own + RECENT + coder.symbol(own + SLOT + (slotOf(old) >> 2) * TABLE)]! >>> 0;
+    } else if (token > 1) {
+      word = wrapWord(word + this.readResidual(column, token - 1, old, change), size);
+      if (token > 7) tables[own + RECENT + slotOf(word)] = word;
     }
+    const step = stepBetween(old, word, size);
+    if (step !== 0) this.note(index, step);
     if (onward !== old) {
-      const fromOld = Math.abs(stepBetween(old, word, size));
-      const fromOnward = Math.abs(stepBetween(onward, word, size));
-      const moved = trend + +(fromOld > fromOnward) - +(fromOld < fromOnward);
-      if (moved >= -32 && moved <= 32) memory[recent + 16] = moved;
+      const gain = Math.abs(step) - Math.abs(stepBetween(onward, word, size));
+      const moved = trend + +(gain > 0) - +(gain < 0);
+      if (moved >= -32 && moved <= 32) tables[own + TREND] = moved;
     }
     return word | 0;
   }
 
-  /** Replaces `tails[i]`, and returns its new length. */
-  private readTail({ counts: own, item }: Column, tails: Tail[], i: number, was: number): number {
+  private readResidual(column: Column, width: number, old: number, change: number): number {
     const { coder } = this;
-    const length = coder.bit(own + OWN.sameLength) ? was : coder.number(own + TOKEN);
+    const { zero, cells } = column;
+    if (width > column.widest) refuseSnapshot();
+    const room = 32 - width;
+    const context =
+      (+(change > 0) << 3) |
+      (+(change < 0) << 4) |
+      (+(old > zero) << 2) |
+      (+(Math.clz32(Math.abs(change | 0)) >= room) << 1) |
+      +(Math.clz32(Math.abs(old - zero)) >= room);
+    const sign = 1 - 2 * coder.toss((cells + SIGN + context) | 0);
+    if (width === 1) return sign;
+    if (width > 8) return sign * coder.digits(width);
+    const top = 2 + coder.toss((cells + LEAN + width - 2) | 0);
+    return Math.imul(sign, width === 2 ? top : (top << (width - 2)) + coder.chunk(width - 2));
+  }
+
+  /** Replaces `tails[i]`, and returns its new length. */
+  private readTail(column: Column, tails: Tail[], i: number, was: number): number {
+    const { coder } = this;
+    const { cells, tables: own, item } = column;
+    const length = coder.bit(cells + OWN_CELLS.sameLength) ? was : coder.number(own + TOKEN);
     this.spend(length * (item ? item.weight : 8));
+    const old = tails[i]!;
     tails[i] = item
-      ? this.readItems(own, item, tails[i]!.items, length)
-      : this.readBytes(own, tails[i]!.bytes, length);
+      ? this.readItems(own, item, old.items, length)
+      : this.readBytes(cells, old.bytes, length);
+    if (length !== was || !sameTail(old, tails[i]!)) this.note(i, 0);
     return length | 0;
   }
 
-  private readBytes(own: number, old: Uint8Array, length: number): Tail {
+  private readBytes(cells: number, old: Uint8Array, length: number): Tail {
     const { coder } = this;
     const bytes = new Uint8Array(length);
     for (let i = 0, same = 1; i < length; i++) {
-      same = i < old.length ? coder.bit(own + OWN.sameByte + same) : 0;
+      same = i < old.length ? coder.bit(cells + OWN_CELLS.sameByte + same) : 0;
       bytes[i] = same ? old[i]! : coder.chunk(8);
     }
     return { bytes, items: NO_TAIL.items, weight: 8 * length };
@@ -178,10 +258,10 @@ export class RowReader {
       }
       if (edit === EDIT.insert) {
         const like = items[items.length - 1] ?? kind.blank;
-        items.push(this.read(like, like.words, FROM_OTHER, 0, 0));
+        items.push(this.read(like, NO_STEPS, FROM_OTHER, 0, 0));
       } else if (edit === EDIT.change) {
         const like = old[at++] ?? refuseSnapshot();
-        items.push(this.read(like, like.words, 0, 0, 0));
+        items.push(this.read(like, NO_STEPS, 0, 0, 0));
       } else {
         const most = Math.min(length - items.length, old.length - at);
         const run = coder.number(numbers);

@@ -1,80 +1,73 @@
-/** The length of a table among the counts. A cell takes one. */
-export const TABLE = 17;
-/** What each column has in `memory`: sixteen recent words, and then its trend. */
-export const MEMORY = 17;
+/** The length of a table: sixteen sums, two to an item with the first low, and then its uses. */
+export const TABLE = 9;
 
-/** Gives each group its place, in the order of a keyframe: the cells, and then the tables. */
-function arrange<Cell extends string, Table extends string>(
-  cells: Record<Cell, number>,
-  tables: Record<Table, number>,
-): Record<Cell | Table | "tables" | "end", number> {
-  const places: [string, number][] = [];
+/** Gives each group its place, one after another. Keyframes list them in this order. */
+function arrange<Name extends string>(
+  length: number,
+  counts: Record<Name, number>,
+): Record<Name | "end", number> {
   let end = 0;
-  const add = (name: string, length: number) => {
-    places.push([name, end]);
-    end += length;
-  };
-  for (const name in cells) add(name, cells[name]);
-  add("tables", 0);
-  for (const name in tables) add(name, tables[name] * TABLE);
-  add("end", 0);
-  return Object.fromEntries(places) as never;
+  const places = Object.entries<number>({ ...counts, end: 0 }).map(([name, count]) => {
+    end += count * length;
+    return [name, end - count * length];
+  });
+  return Object.fromEntries(places);
 }
 
-export const SHARED = arrange(
-  { partial: 1, offBeat: 1, hasTick: 1, listed: 1, flag: 1, outcome: 21 * 2 * 3 },
-  {
-    age: 2,
-    action: 10,
-    merged: 3,
-    tick: 3,
-    rank: 3,
-    gap: 3,
-    kind: 3,
-    misc: 3,
-    lived: 6,
-    source: 6,
-  },
-);
+// prettier-ignore
+export const CELLS = arrange(1, {
+  partial: 1, offBeat: 1, hasTick: 1, listed: 1, flag: 1, outcome: 21 * 2 * 3,
+});
+// prettier-ignore
+export const TABLES = arrange(TABLE, {
+  age: 2, action: 10, merged: 3, tick: 3, rank: 3, gap: 3, kind: 3, misc: 3, lived: 6, source: 6,
+});
+// prettier-ignore
+export const OWN_CELLS = arrange(1, {
+  changed: 8 * 32, sign: 24, lean: 7, sameLength: 1, sameByte: 2,
+});
+export const OWN_TABLES = arrange(TABLE, { token: 8, later: 2, slot: 4 });
+/** A column's tables are followed by its sixteen recent words, and then its trend. */
+export const MEMORY = { recent: OWN_TABLES.end, trend: OWN_TABLES.end + 16 };
 
-/** A column's own, from where they start. */
-export const OWN = arrange(
-  { changed: 8 * 32, sign: 24, lean: 7, sameLength: 1, sameByte: 2 },
-  { token: 8, later: 2, slot: 4 },
-);
-
-/** All that the coder has learnt. */
+/** All that the coder has learnt. Each array has the shared ones, and then each column's own. */
 export interface Statistics {
-  /** The shared cells and tables, and then those of each column. */
-  readonly counts: Uint16Array;
-  readonly memory: Int32Array;
+  /** A cell is a chance over four bits of uses. */
+  readonly cells: Uint16Array;
+  readonly tables: Int32Array;
 }
 
-export function countsOf(column: number): number {
-  return SHARED.end + column * OWN.end;
+export function cellsOf(column: number): number {
+  return CELLS.end + column * OWN_CELLS.end;
+}
+
+export function tablesOf(column: number): number {
+  return TABLES.end + column * (MEMORY.trend + 1);
+}
+
+export function setSums(tables: Int32Array, table: number, sums: readonly number[]): void {
+  for (let i = 0; i < 8; i++) tables[table + i] = sums[2 * i]! | (sums[2 * i + 1]! << 16);
 }
 
 export function freshStatistics(zeros: number[]): Statistics {
-  const counts = new Uint16Array(countsOf(zeros.length));
-  const memory = new Int32Array(zeros.length * MEMORY);
-  const reset = (start: number, { tables, end }: typeof SHARED | typeof OWN) => {
-    counts.fill(2048 << 4, start, start + tables);
-    for (let table = start + tables; table < start + end; table += TABLE) {
-      for (let s = 0; s < 16; s++) counts[table + s] = 2047 * (s + 1);
-    }
+  const tables = new Int32Array(tablesOf(zeros.length));
+  const sums = Array.from({ length: 16 }, (_, s) => 2047 * (s + 1));
+  const reset = (start: number, length: number) => {
+    for (let at = 0; at < length; at += TABLE) setSums(tables, start + at, sums);
   };
-  reset(0, SHARED);
+  reset(0, TABLES.end);
   zeros.forEach((zero, column) => {
-    reset(countsOf(column), OWN);
-    memory.fill(zero, column * MEMORY, column * MEMORY + 16);
+    const own = tablesOf(column);
+    reset(own, OWN_TABLES.end);
+    tables.fill(zero, own + MEMORY.recent, own + MEMORY.trend);
   });
-  return { counts, memory };
+  return { cells: new Uint16Array(cellsOf(zeros.length)).fill(2048 << 4), tables };
 }
 
 /** A `spare` one is overwritten, since large typed arrays are slow to make. */
 export function copyStatistics(source: Statistics, spare?: Statistics): Statistics {
-  if (!spare) return { counts: source.counts.slice(), memory: source.memory.slice() };
-  spare.counts.set(source.counts);
-  spare.memory.set(source.memory);
+  if (!spare) return { cells: source.cells.slice(), tables: source.tables.slice() };
+  spare.cells.set(source.cells);
+  spare.tables.set(source.tables);
   return spare;
 }

@@ -37,6 +37,7 @@ export const NO_IDS: ReadonlySet<number> = new Set();
 /** What a frame is going to do to the view. */
 interface Plan<T> {
   readonly updates: Shown<T>[];
+  length: number;
   count: number;
   weight: number;
   spawned: Map<number, T> | null;
@@ -100,7 +101,8 @@ export class View<T> {
   show(frame: Frame, base: Base, reach: number, rebased: boolean, anew: boolean) {
     const { patch, sequence: now } = frame;
     const plan: Plan<T> = {
-      updates: [],
+      updates: new Array(patch.length),
+      length: 0,
       count: this.world.size,
       weight: this.shown.weight,
       spawned: null,
@@ -139,7 +141,7 @@ export class View<T> {
     const isSame = old !== undefined && !anew && entry.born <= old.seen && old.seen <= now;
     let seen = now;
     if (isSame && row !== null && row.kind === old.row!.kind) {
-      const names = row === old.row ? null : this.entities.changedFields(id, old.row!, row);
+      const names = row === old.row ? null : this.entities.changedFields(old.row!, entry);
       if (names === null) return;
       (plan.changed ??= new Map()).set(id, names);
       seen = old.seen;
@@ -151,19 +153,19 @@ export class View<T> {
       plan.count += +(row !== null) - +(old !== undefined);
     }
     plan.weight += (row?.weight ?? 0) - (old?.row!.weight ?? 0);
-    plan.updates.push({ id, row, seen, entity: undefined });
+    plan.updates[plan.length++] = { id, row, seen, entity: undefined };
   }
 
   private commit(plan: Plan<T>): SnapshotChanges<T> {
     const { updates, changed, removed, hidden } = plan;
     const { world } = this;
     checkLimits(this.limits, plan.count, plan.weight);
-    for (let i = 0; i < updates.length; i++) {
+    for (let i = 0; i < plan.length; i++) {
       const update = updates[i]!;
       if (update.row) update.entity = this.entities.make(update.id, update.row);
     }
     // Nothing can be refused from here on.
-    for (let i = 0; i < updates.length; i++) {
+    for (let i = 0; i < plan.length; i++) {
       const update = updates[i]!;
       const { id, row, entity } = update;
       const old = this.shown.exchange(id, update);
