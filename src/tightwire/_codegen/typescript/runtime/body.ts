@@ -27,7 +27,7 @@ export class SnapshotBody {
   constructor(layout: Layout, limits: SnapshotLimits) {
     this.layout = layout;
     this.limits = limits;
-    this.rows = new RowReader(this.coder, limits);
+    this.rows = new RowReader(this.coder, limits, layout.columns.length);
     this.frame = frameAfter(null, layout.fresh);
   }
 

@@ -19,7 +19,8 @@ export function checkLimits(limits: SnapshotLimits, entities: number, weight: nu
 
 /** For each column in which a row differs from the one before: its index, and by how much. */
 export type Steps = readonly number[];
-export const NO_STEPS: Steps = [];
+// Made as the others are, so that an engine sees one sort of array.
+export const NO_STEPS: Steps = new Array<number>(0);
 
 /** The situation of a row that has no past, and is read against another's. */
 export const FROM_OTHER = 6;
@@ -60,10 +61,6 @@ function slotOf(word: number): number {
   return Math.imul(word, 0x9e3779b1) >>> 28;
 }
 
-function isZero(number: number): number {
-  return Math.clz32(number) >>> 5;
-}
-
 /**
  * Passes columns that did not change, up to `end`, and returns the first that it leaves to
  * `coder.bit`. Most columns end here, in a loop that is small enough to stay in registers.
@@ -79,8 +76,8 @@ function skipUnchanged(
 ): number {
   const { cells, code } = coder;
   let { range } = coder;
-  for (let own = (first + i * STRIDE) | 0; i < end; i++, own = (own + STRIDE) | 0) {
-    const place = (own + run + isZero(words[i]! ^ zeros[i]!)) | 0;
+  for (let own = (first + Math.imul(i, STRIDE)) | 0; i < end; i++, own = (own + STRIDE) | 0) {
+    const place = (own + run + +(words[i] === zeros[i])) | 0;
     const cell = cells[place]!;
     const bound = Math.imul(range >>> 12, cell >> 4);
     if (code >>> 0 >= bound >>> 0 || bound >>> 24 === 0) break;
@@ -96,13 +93,15 @@ function skipUnchanged(
 export class RowReader {
   /** Of all that has been read since the last `reset`. */
   private weight = 0;
-  private readonly notes: number[] = [];
+  /** Steps as they are read. Those up to `noted` are in use, and the last row's stop at `end`. */
+  private readonly notes: Int32Array;
   private noted = 0;
   private end = 0;
   private readonly coder: RangeDecoder;
   private readonly limits: SnapshotLimits;
 
-  constructor(coder: RangeDecoder, limits: SnapshotLimits) {
+  constructor(coder: RangeDecoder, limits: SnapshotLimits, columnCount: number) {
+    this.notes = new Int32Array(2 * columnCount);
     this.coder = coder;
     this.limits = limits;
   }
@@ -140,9 +139,9 @@ export class RowReader {
       }
       const situation = change === 0 ? calm : SITUATIONS[32 - Math.clz32(Math.abs(change | 0))]!;
       const old = words[i]!;
-      const cell = first + i * STRIDE + (situation << 5) + run + isZero(old ^ zeros[i]!);
+      const cell = first + Math.imul(i, STRIDE) + (situation << 5) + run + +(old === zeros[i]);
       run = (run << 1) & 14;
-      if (coder.bit(cell) === 0) continue;
+      if (coder.bit(cell | 0) === 0) continue;
       run |= 2;
       const column = columns[i]!;
       if (column.size === 2) {
@@ -162,12 +161,17 @@ export class RowReader {
 
   /** Those of the entity that was read last. */
   steps(): Steps {
-    return this.notes.slice(0, this.end);
+    const { notes, end } = this;
+    const steps = new Array<number>(end);
+    for (let i = 0; i < end; i++) steps[i] = notes[i]!;
+    return steps;
   }
 
   private note(column: number, step: number): void {
-    this.notes[this.noted++] = column;
-    this.notes[this.noted++] = step;
+    const { notes, noted } = this;
+    notes[noted] = column;
+    notes[noted + 1] = step;
+    this.noted = noted + 2;
   }
 
   private readWord(
