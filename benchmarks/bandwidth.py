@@ -15,7 +15,13 @@ from benchmarks.traces import Trace, replay
 
 PAGE = report.PAGE.with_name("bandwidth.md")
 GAMES = ["quake3", "rocket_league", "melee"]
-NETWORKS = {"ordered": (0, 0), "lag 1": (1, 0), "lag 6": (6, 0), "lag 30": (30, 0), "lag 6, 10% loss": (6, 0.1)}
+NETWORKS = {
+    "ordered": (0, 0),
+    "lag 1": (1, 0),
+    "lag 6": (6, 0),
+    "lag 30": (30, 0),
+    "lag 6, 10% loss": (6, 0.1),
+}
 METHODS = ["Tightwire", "classic delta", "subtract, then zstd", "whole, as MessagePack"]
 ID_BITS = 10
 # The magic number, a frame header and a block header, none of which a game would send.

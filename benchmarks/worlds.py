@@ -1,6 +1,7 @@
 """How the cost of snapshots grows with a world: each row is one case over another."""
 
 import random
+import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,7 +14,7 @@ from benchmarks.messages.world import Coord
 from benchmarks.results import Table, duration, figure
 from benchmarks.snapshots import LAG, Stream, race
 
-SEEN, MOVING = 200, 40
+CLIENTS, SEEN, MOVING, QUERIES = 16, 200, 40, 16
 
 
 class Dot(tw.Message):
@@ -30,21 +31,22 @@ def run(bench: Bench) -> Iterator[Table]:
     middle = large // 10
     rows = []
 
-    def timed(title: str, ours: Stream, theirs: Stream) -> None:
-        first, second = race(bench, [ours, theirs], ticks, 1, 3 * LAG)
-        rows.append([title, duration(first), duration(second), figure(first / second)])
+    def add(title: str, first: float, second: float, unit: Callable[[float], str]) -> None:
+        rows.append([title, unit(first), unit(second), figure(first / second)])
 
-    title = f"in a world of {large:,}, and of {small:,}"
-    timed(f"`encode` of {SEEN} entities {title}", encoding(large, ticks), encoding(small, ticks))
-    timed(f"`apply` of {MOVING} changes {title}", applying(large, ticks), applying(small, ticks))
-    timed(f"`near` among {middle:,}, and a NumPy mask", *finding(middle, ticks))
+    sizes = f"in a world of {large:,}, and of {small:,}"
+    times = [encoding(count, ticks, 1 if bench.quick else 5) for count in (large, small)]
+    add(f"`encode` of {SEEN} entities {sizes}", times[0], times[1], duration)
+    times = race(bench, [applying(large, ticks), applying(small, ticks)], ticks, 1, 3 * LAG)
+    add(f"`apply` of {MOVING} changes {sizes}", times[0], times[1], duration)
+    times = race(bench, finding(middle, ticks), ticks, 1) / QUERIES
+    add(f"`near` among {middle:,}, and a NumPy mask", times[0], times[1], duration)
     for moving in 0, middle // 5:
         never, acking = (memory(middle, moving, acks, 3 * ticks) for acks in (False, True))
-        title = f"a sender of {middle:,}, {moving:,} of them moving: with no acks, and with acks"
-        rows.append([title, f"{never / 1e6:.1f} MB", f"{acking / 1e6:.1f} MB", figure(never / acking)])
-    removing, idle = bytes_to_remove_an_item()
-    title = "the first of 200 items leaves a list, and nothing changes"
-    rows.append([title, f"{removing} bytes", f"{idle} bytes", figure(removing / idle)])
+        title = f"a sender of {middle:,}, {moving:,} moving, with no acks and with acks"
+        add(title, never, acking, lambda size: f"{size / 1e6:.1f} MB")
+    title = "a packet in which the first of 200 items leaves a list, and an idle one"
+    add(title, *bytes_to_remove_an_item(), lambda size: f"{size} bytes")
     yield Table(["Two cases", "First", "Second", "Ratio"], rows)
 
 
@@ -55,40 +57,40 @@ def scattered(count: int) -> Any:
     return dots
 
 
-def encoding(count: int, ticks: int) -> Stream:
-    """A fifth of what the client sees moves. Each tick's world is captured beforehand."""
-    rng, dots = random.Random(0), scattered(count)
+def encoding(count: int, ticks: int, runs: int) -> float:
+    """Seconds for each of several clients with their own views. A fifth of the world moves."""
+    rng = random.Random(0)
     ids = np.array(sorted(rng.sample(range(3 * count), count)))
-    places = sorted(rng.sample(range(count), SEEN))
-    visible, worlds = ids[places].tolist(), []
-    sender, receiver = tw.SnapshotSender(Dot, seed=0), tw.SnapshotReceiver(Dot)
-    acks: list[int | None] = [None] * LAG
-    for tick in range(ticks):
-        dots["x"][places[:: SEEN // MOVING]] += 0.25
-        worlds.append(tw.SnapshotWorld(Dot))
-        worlds[tick].capture(dots, ids=ids)
-        sender.ack(acks[tick])
-        if list(receiver.decode(sender.encode(worlds[tick], visible=visible)) or ()) != visible:
-            raise RoundTripError("the visible entities")
-        acks.append(receiver.ack)
-
-    def start() -> Callable[[int], None]:
-        sender = tw.SnapshotSender(Dot, seed=0)
-
-        def step(tick: int) -> None:
-            sender.ack(acks[tick])
-            sender.encode(worlds[tick], visible=visible)
-
-        return step
-
-    return start
+    views = [sorted(rng.sample(ids.tolist(), SEEN)) for _ in range(CLIENTS)]
+    acks: list[list[int | None]] = [[None] * LAG for _ in views]
+    receivers, best = [tw.SnapshotReceiver(Dot) for _ in views], np.full(ticks, np.inf)
+    for run in range(runs):
+        dots, world = scattered(count), tw.SnapshotWorld(Dot)
+        clients = [
+            (tw.SnapshotSender(Dot, seed=0), *each) for each in zip(views, acks, strict=True)
+        ]
+        for tick in range(ticks):
+            dots["x"][:: SEEN // MOVING] += 0.25
+            world.capture(dots, ids=ids)
+            began, packets = time.thread_time(), []
+            for sender, view, own_acks in clients:
+                sender.ack(own_acks[tick])
+                packets.append(sender.encode(world, visible=view))
+            best[tick] = min(best[tick], time.thread_time() - began)
+            for packet, receiver, (_, view, own_acks) in zip(
+                packets, receivers, clients, strict=True
+            ):
+                if run == 0:
+                    if list(receiver.decode(packet) or ()) != view:
+                        raise RoundTripError("the visible entities")
+                    own_acks.append(receiver.ack)
+    return float(best[3 * LAG :].mean()) / CLIENTS
 
 
 def applying(count: int, ticks: int) -> Stream:
     """The client has the whole world. In each tick the lowest id also leaves, and another comes."""
-    dots, ids, options = scattered(count), np.arange(count), {"ordered": True, "max_entities": count}
-    world, sender = tw.SnapshotWorld(Dot), tw.SnapshotSender(Dot, **options)  # type: ignore[call-overload]
-    packets = []
+    dots, ids, world, packets = scattered(count), np.arange(count), tw.SnapshotWorld(Dot), []
+    sender = tw.SnapshotSender(Dot, ordered=True, max_entities=count)
     for tick in range(ticks):
         dots["x"][:: count // MOVING] += 0.25
         ids[tick] += count
@@ -96,19 +98,26 @@ def applying(count: int, ticks: int) -> Stream:
         packets.append(sender.encode(world))
 
     def start() -> Callable[[int], object]:
-        receiver = tw.SnapshotReceiver(Dot, **options)  # type: ignore[call-overload]
+        receiver = tw.SnapshotReceiver(Dot, ordered=True, max_entities=count)
         return lambda tick: receiver.apply(packets[tick])
 
+    checked = tw.SnapshotReceiver(Dot, ordered=True, max_entities=count)
+    for packet in packets:
+        checked.apply(packet)
+    if {id: dot.x for id, dot in checked.world.items()} != dict(
+        zip(ids, dots["x"].round(2), strict=True)
+    ):
+        raise RoundTripError("the whole world")
     return start
 
 
 def finding(count: int, ticks: int) -> tuple[Stream, Stream]:
-    """Sixteen queries a tick, each of which finds about a fiftieth of the world."""
+    """Each query finds about a fiftieth of the world."""
     dots, ids, radius = scattered(count), np.arange(count), 64
     xs, ys = dots["x"].copy(), dots["y"].copy()
     world = tw.SnapshotWorld(Dot, position=("x", "y"))
     world.capture(dots, ids=ids)
-    centres = np.random.default_rng(0).uniform(-330, 330, (ticks, 16, 2)).tolist()
+    centres = np.random.default_rng(0).uniform(-330, 330, (ticks, QUERIES, 2)).tolist()
 
     def near(tick: int) -> list[Any]:
         return [world.near(centre, radius) for centre in centres[tick]]
@@ -126,7 +135,12 @@ def memory(count: int, moving: int, with_acks: bool, ticks: int) -> int:
     dots, ids = scattered(count), np.arange(count)
 
     def play(acks: list[int | None], receiver: tw.SnapshotReceiver[Dot] | None) -> int:
-        now, world, sender, most = dots.copy(), tw.SnapshotWorld(Dot), tw.SnapshotSender(Dot, seed=0), 0
+        now, world, sender, most = (
+            dots.copy(),
+            tw.SnapshotWorld(Dot),
+            tw.SnapshotSender(Dot, seed=0),
+            0,
+        )
         for tick in range(ticks):
             now["x"][:moving] += 0.25
             world.capture(now, ids=ids)

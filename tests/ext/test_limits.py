@@ -26,7 +26,8 @@ def in_stream(protocol, *chunks):
 
 
 def in_snapshot(entity, world):
-    return tw.SnapshotReceiver(entity).decode, tw.SnapshotSender(entity).encode(world)
+    sender = tw.SnapshotSender(entity, max_entities=10**6, max_blob_bytes=10**10)
+    return tw.SnapshotReceiver(entity).decode, sender.encode(world)
 
 
 def cases():

@@ -100,10 +100,14 @@ def use_parser():
     return events
 
 
-def use_snapshots(max_bytes):
-    sender, receiver, seen = tw.SnapshotSender(Entity), tw.SnapshotReceiver(Entity), {}
+def use_snapshots(max_bytes, ordered=False):
+    sender, seen = tw.SnapshotSender(Entity, ordered=ordered, seed=0), {}
+    receiver = tw.SnapshotReceiver(Entity, ordered=ordered)
     for world in WORLDS:
         packet = surviving(sender.encode, world, max_bytes=max_bytes)
+        if ordered:
+            receiver = tw.SnapshotReceiver(Entity, ordered=True)
+            packet = surviving(sender.keyframe)
         seen[packet] = surviving(receiver.decode, packet)
         sender.ack(receiver.ack)
     return seen
@@ -128,7 +132,8 @@ CALLS = {
     "packet": use_packet,
     "parser": use_parser,
     "snapshots": lambda: use_snapshots(None),
-    "budget": lambda: use_snapshots(30),
+    "budget": lambda: use_snapshots(36),
+    "keyframes": lambda: use_snapshots(36, ordered=True),
 }
 
 

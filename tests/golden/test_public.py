@@ -16,7 +16,7 @@ from tightwire._cli import COMMANDS
 MODULES = [tw, tw.formats, tw.package, tw.migrate, tw.aio, tw.inspect]
 SPECIAL = re.compile(r"__(a?iter|a?next|a?enter|a?exit|bytes|len|replace)__")
 # Only the library makes these, so their constructors are not public.
-MADE_FOR_USERS = {tw.Parser, tw.aio.Connection, tw.aio.Server}
+MADE_FOR_USERS = {tw.Parser, tw.SnapshotChanges, tw.aio.Connection, tw.aio.Server}
 STUB = ast.parse(Path(tw.__file__).with_name("_core.pyi").read_text())
 
 

@@ -11,6 +11,7 @@ import pydantic
 import pytest
 
 import tightwire as tw
+from tightwire import migrate
 from tightwire.inspect import check, lock
 
 Half = Annotated[float, tw.Range(0, 10, step=0.5)]
@@ -77,8 +78,8 @@ def test_limit_holds_both_ways_and_changes_no_byte(kind, limit, good, bad):
     with pytest.raises(tw.DecodeError, match=r"^Limited\.value"):
         tw.decode(tw.encode(Plain(bad)), Limited)
 
-    packet = tw.SnapshotSender(Plain).encode({1: Plain(good)})
-    assert tw.SnapshotSender(Limited).encode({1: Limited(good)}) == packet
+    packet = tw.SnapshotSender(Plain, seed=0).encode({1: Plain(good)})
+    assert tw.SnapshotSender(Limited, seed=0).encode({1: Limited(good)}) == packet
     with pytest.raises(tw.DecodeError):
         tw.SnapshotReceiver(Limited).decode(tw.SnapshotSender(Plain).encode({1: Plain(bad)}))
 
@@ -96,7 +97,7 @@ def test_declaration_with_limits_has_the_bytes_and_fingerprint_of_format_1():
     assert tw.encode(hero).hex() == "c8010a036164612520000000f007"
     assert tw.fingerprint(Hero) == 17913541422216629802
     snapshot = bytes.fromhex("01010000008803011528c03616461a1880203ff17e")
-    assert tw.SnapshotReceiver(Hero).decode(snapshot) == {1: hero}
+    assert list(migrate.snapshots([snapshot], Hero)) == [{1: hero}]
 
 
 def test_field_given_as_a_default_is_a_limit_and_a_default():

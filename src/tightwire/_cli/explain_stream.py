@@ -88,8 +88,7 @@ class Stream:
             if sender != self._sender:
                 return Report(sort, "ignored", "it is from another sender, which is not followed")
             return Report(sort, "ignored", "it is no newer, or its sender has been replaced")
-        assert receiver.ack is not None
-        sequence, baseline = snapshots.numbers_of(data, receiver.ack, self._newest, self._ordered)
+        sequence, baseline = receiver._numbers()
         self._newest, self._sender = sequence, sender
         if sort == "keyframe":
             del self._trace[len(receiver.world) :]  # The rest are examples for later spawns.

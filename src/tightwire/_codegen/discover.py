@@ -72,8 +72,9 @@ def _export(name: str, value: Any, doc: str) -> model.Export | None:
         oldest, hashed = value._own.layouts[-1]
         return model.Hello(name, doc, value._own.newest, hashed, oldest)
     if isinstance(value, SnapshotReceiver):
-        entity, version, ordered, *limits = value._arguments()
-        return model.Receiver(name, doc, schema_for(entity, version=version), *limits, ordered)
+        entity, version, ordered, entities, blob_bytes = value._arguments()
+        schema = schema_for(entity, version=version)
+        return model.Receiver(name, doc, schema, entities, blob_bytes, ordered)
     if _is_message(value):
         return model.Codec(
             name, doc, schema_for(value), value if name == class_name(value) else None

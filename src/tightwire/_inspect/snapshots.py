@@ -1,6 +1,5 @@
 """What a snapshot's header and the core's trace tell of its bits."""
 
-from itertools import chain, repeat
 from typing import Literal, TypeAlias
 
 from tightwire._wire.columns import Kind
@@ -15,7 +14,7 @@ KEYFRAMES = "(keyframes)"
 ORDERED_FULL = 5
 
 _SORTS: dict[int, Sort] = {3: "full", ORDERED_FULL: "full", 7: "keyframe"}
-_FIRST_DELTA, _DELTA_TAGS = 8, 248
+_FIRST_DELTA = 8
 
 
 def sort_of(data: bytes) -> Sort | None:
@@ -36,29 +35,3 @@ def bits_by_path(kind: Kind, bits: list[float]) -> dict[str, float]:
     for column, spent in zip(kind.columns, bits, strict=True):
         totals[column.path] = totals.get(column.path, 0) + spent
     return totals
-
-
-def numbers_of(data: bytes, ack: int, newest: int, ordered: bool) -> tuple[int, int | None]:
-    """The sequence and the baseline of a packet that was taken after `newest`, and gave `ack`."""
-    if sort_of(data) != "delta":
-        return _sequence_of_full(data[5:-4]), None
-    sequence = newest + (ack - newest) % 128
-    return sequence, newest if ordered else newest - (newest - data[0] + _FIRST_DELTA) % _DELTA_TAGS
-
-
-def _sequence_of_full(body: bytes) -> int:
-    """It is the first thing in the range coder, in raw bits after its width."""
-    rest = chain(body, repeat(0))
-    span, code = 2**32 - 1, int.from_bytes(next(rest) for _ in range(4))
-
-    def raw(count: int) -> int:
-        nonlocal span, code
-        if count > 16:
-            return raw(16) << count - 16 | raw(count - 16)
-        span >>= count
-        result, code = divmod(code, span)
-        while span < 2**24:
-            span, code = span << 8, code << 8 | next(rest)
-        return result
-
-    return raw(raw(6))

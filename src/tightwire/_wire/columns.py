@@ -102,7 +102,11 @@ class Layout:
 
 def fingerprint_of(schema: w.Schema) -> int:
     """Each packet's check starts from its low half."""
-    return hash_of(schema_text(schema.form.node, schema.msb_first))
+    fingerprint = hash_of(schema_text(schema.form.node, schema.msb_first))
+    # Recursion can be unrolled in many ways, which have the same bytes but not the same columns.
+    if any(isinstance(form, w.Reference) for form in w.walk(schema.form)):
+        fingerprint ^= sum(count_columns(kind.columns) for kind in layout_of(schema).kinds)
+    return fingerprint
 
 
 def layout_of(schema: w.Schema, *, by_item: bool = True) -> Layout:
@@ -195,7 +199,7 @@ class _Flattening:
                     for index in range(count)
                     for column in columns
                 ]
-            case w.Sequence("list" | "tuple" | "dict", w.Length(w.Storage() as prefix)):
+            case w.Sequence(length=w.Length(w.Storage() as prefix)):
                 return self._list(form, prefix, path) if self.by_item else self._blob(form, path)
             case w.Number() | w.Text() | w.Sequence() | w.Record() | w.Union():
                 return self._blob(form, path)

@@ -288,6 +288,6 @@ def test_snapshots_carry_an_array_as_they_do_a_list(item, length):
         values: Annotated[list[item], length]
 
     world = {1: WithArray(np.full(20, 5))}
-    data = tw.SnapshotSender(WithArray).encode(world)
-    assert data == tw.SnapshotSender(WithList).encode({1: WithList([5] * 20)})
+    data = tw.SnapshotSender(WithArray, seed=0).encode(world)
+    assert data == tw.SnapshotSender(WithList, seed=0).encode({1: WithList([5] * 20)})
     assert tw.SnapshotReceiver(WithArray).decode(data) == world

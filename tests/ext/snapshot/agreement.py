@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 import tightwire as tw
 from tests.reference.snapshots import Items, Receiver, Refused
 from tightwire import _core
-from tightwire._wire.columns import layout_of
+from tightwire._wire.columns import count_columns, layout_of
+from tightwire._wire.forms import walk
 
 
 def as_data(column):
@@ -41,9 +42,12 @@ class Description:
     """An entity type as the plain receiver takes it, and the values that its rows stand for."""
 
     def __init__(self, type, version):
-        self.layout = layout_of(_core.schema_of(type, None, version))
+        schema = _core.schema_of(type, None, version)
+        self.layout = layout_of(schema)
         self.codec = _core.Compiled(replace(self.layout.packed, name=""))
         self.key = tw.fingerprint(type, version=version) % 2**32
+        if any(form.kind == "reference" for form in walk(schema.form)):
+            self.key ^= sum(count_columns(kind.columns) for kind in self.layout.kinds)
         self.kinds = [[as_data(each) for each in kind.columns] for kind in self.layout.kinds]
         self.fields = [[each.field for each in kind.columns] for kind in self.layout.kinds]
         self.text_of = lru_cache(1000)(self.text_of)

@@ -40,8 +40,8 @@ class Pickup(tw.Message, id=9):
 
 Entity = Player | Rocket | Pickup
 
-# Worked out from the wire page, not by the package: (size, zero), None for a blob, or for a list the
-# columns of its item.
+# Worked out from the wire page, not by the package: (size, zero), None for a blob, or for a list
+# the columns of its item.
 COORD, WORD = (102401, 51200), (2**32, 0)
 COLUMNS = [
     [COORD, (360, 0), (100, 0), (3, 0), (2, 0), WORD, None, [(256, 0)]],

@@ -6,6 +6,7 @@ python -m tests.ext.snapshot.simulation 1000000
 import collections
 import functools
 import random
+import re
 import sys
 import zlib
 from dataclasses import dataclass
@@ -97,7 +98,9 @@ class Client:
         self.counts["damaged"] += damaged
         try:
             changes = self.receiver.apply(packet)
-        except tw.DecodeError:
+        except tw.DecodeError as error:
+            # Only a restart, or earlier damage, excuses refusing a sound packet.
+            assert damaged or self.tainted or re.search("another sender|never|no full", str(error))
             self.counts["refused"] += 1
             self.refused, changes = True, None
         else:
@@ -231,9 +234,11 @@ def over_a_stream(rng, ticks, counts, streams):
             player.receive(packet, truth)
             assert not player.refused
             if spectator and rng.random() < now["damage"] / 20:
-                spectator.tainted = True
+                counts["missing, repeated or damaged"] += 1
                 for spoilt in rng.choice([[], [packet, packet], [damage(packet, rng)]]):
-                    spectator.receive(spoilt, truth, damaged=True)
+                    spectator.tainted = True
+                    spectator.receive(spoilt, truth, damaged=spoilt != packet)
+                spectator.tainted = True
             elif spectator:
                 spectator.receive(packet, truth)
                 assert spectator.tainted or spectator.model == player.model
@@ -248,7 +253,7 @@ def over_a_stream(rng, ticks, counts, streams):
 
 
 def simulate(ticks, ordered, seed=0, episode=1500, streams=None):
-    """Counts of what happened. Raises `AssertionError` for a wrong world that no damage explains."""
+    """Counts of what happened. Raises `AssertionError` for what no damage explains."""
     counts, rng = collections.Counter(), random.Random(seed)
     while counts["ticks"] < ticks:
         play = over_a_stream if ordered else over_datagrams

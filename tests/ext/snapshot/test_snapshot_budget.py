@@ -61,10 +61,66 @@ def test_large_entity_gets_its_turn_among_small_ones(lag, max_bytes):
     assert turns >= 60
 
 
-def test_entity_that_can_never_fit_holds_up_no_other():
+def test_entity_larger_than_a_packet_arrives_and_holds_up_no_other():
     connection, huge = Connection(bytes), random.Random(0).randbytes(500)
-    for tick in range(20):
-        assert connection.send({0: huge, 1: bytes([tick])}, max_bytes=50) == {1: bytes([tick])}
+    for tick in range(40):
+        received = connection.send({0: huge, 1: bytes([tick])}, max_bytes=60)
+        assert received[1] == bytes([tick])
+        assert len(connection.packet) <= 60
+    assert received[0] == huge
+    assert not connection.receiver.stale
+
+
+@pytest.mark.parametrize(("lag", "loss"), [(1, 0), (6, 0.3), (1000, 0), (1000, 0.1)])
+def test_several_large_entities_arrive_whatever_becomes_of_the_acks(lag, loss):
+    rng, connection = random.Random(0), Connection(bytes, lag)
+    world = {id: rng.randbytes(3000) for id in range(4)}
+    for _ in range(600):
+        if rng.random() < loss:
+            connection.sender.encode(world, max_bytes=400)
+        else:
+            received = connection.send(world, max_bytes=400)
+    assert received == world
+
+
+def test_large_entity_comes_at_the_full_rate_however_long_the_round_trip():
+    connection, world = Connection(bytes, lag=20), {1: random.Random(0).randbytes(100_000)}
+    for _ in range(100_000 // 1150 + 1):
+        received = connection.send(world, max_bytes=1200)
+    assert received == world
+
+
+def test_large_change_to_a_larger_entity_costs_only_the_change():
+    rng, connection = random.Random(0), Connection(bytes, lag=3)
+    old = rng.randbytes(50_000)
+    for _ in range(4):
+        connection.send({1: old})
+    new = old[:9000] + rng.randbytes(1500) + old[10_500:]
+    assert [connection.send({1: new}, max_bytes=1000) for _ in range(3)][-1] == {1: new}
+
+
+def test_large_entity_that_never_rests_keeps_moving_forwards():
+    rng, connection, shown = random.Random(0), Connection(tuple[tw.u16, bytes], lag=4), []
+    for tick in range(200):
+        received = connection.send({1: (tick, rng.randbytes(900))}, max_bytes=300)
+        shown += [received[1][0]] if received else []
+        assert not received or connection.receiver.stale == {1}
+    assert shown == sorted(shown)
+    assert len(set(shown)) > 12
+
+
+def test_entity_that_shrinks_does_not_wait_for_its_large_state():
+    connection = Connection(bytes)
+    connection.send({1: random.Random(0).randbytes(50_000)}, max_bytes=100)
+    assert connection.send({1: b"small"}, max_bytes=100) == {1: b"small"}
+
+
+def test_joining_takes_no_longer_for_a_long_round_trip():
+    def ticks_to_join(lag):
+        connection, world = Connection(Clock, lag), clocks(0, range(4000))
+        return next(t for t in range(99) if connection.send(world, max_bytes=1000) == world)
+
+    assert ticks_to_join(12) <= ticks_to_join(1) + 3
 
 
 def test_packets_are_nearly_full():
@@ -91,10 +147,32 @@ def test_budget_that_is_not_reached_changes_no_byte():
         assert limited.packet == plain.packet
 
 
-def test_removals_never_wait():
+def test_removals_go_first():
     connection = Connection(Clock)
     connection.send(clocks(0))
-    assert connection.send(clocks(1, range(30)), max_bytes=16).keys() == set(range(30))
+    assert connection.send(clocks(1, range(30)), max_bytes=24).keys() == set(range(30))
+
+
+@pytest.mark.parametrize("lag", [1, 6, 1000])
+def test_mass_removal_takes_its_time_and_stops_no_update(lag):
+    rng, connection = random.Random(0), Connection(tw.u16, lag)
+    world = dict.fromkeys(range(6000), 0)
+    connection.send(world)
+    world = {id: 0 for id in world if id == 0 or rng.random() < 0.5}
+    for tick in range(60):
+        received = connection.send(world | {0: tick}, max_bytes=300, priority={0: 1e6})
+        assert received.keys() >= world.keys()
+        assert received[0] == tick
+    assert received.keys() == world.keys()
+
+
+def test_sender_that_never_hears_an_ack_removes_all_that_ever_left():
+    rng, connection, ids = random.Random(0), Connection(tw.u8, lag=10_000), []
+    for tick in range(500):
+        ids = ids[-40:] + ([] if tick > 400 else rng.sample(range(2000), 20))
+        world = dict.fromkeys(ids, tick // 450)
+        received = connection.send(world, max_bytes=400)
+    assert received == world
 
 
 @pytest.mark.parametrize("gone_for_a_tick", [False, True])
@@ -120,17 +198,16 @@ def test_tiny_budget_serves_a_crowd_in_which_half_are_changing():
 SCATTERED = random.Random(0).sample(range(2**32), 100)
 
 
-@pytest.mark.parametrize(("max_bytes", "least_kept"), [(100, 20), (250, 65), (370, 100)])
-def test_after_a_blackout_only_ids_too_many_to_list_are_dropped_and_they_come_back(
-    max_bytes, least_kept
-):
-    connection, world = Connection(Clock), clocks(0, SCATTERED)
-    connection.send(world)
-    for _ in range(64):
-        connection.sender.encode(world)
-    assert len(connection.send(world, max_bytes=max_bytes)) >= least_kept
-    for _ in range(20):
+@pytest.mark.parametrize("max_bytes", [40, 100, 370])
+def test_blackout_removes_nothing(max_bytes):
+    connection = Connection(Clock)
+    connection.send(clocks(0, SCATTERED))
+    world = clocks(1, SCATTERED)
+    for _ in range(100):
+        connection.sender.encode(world, max_bytes=max_bytes)
+    for _ in range(100):
         received = connection.send(world, max_bytes=max_bytes)
+        assert len(received) == 100
     assert received == world
 
 
@@ -152,7 +229,7 @@ def test_acks_too_late_for_a_baseline_starve_nothing(lag, acked_at_first, size):
     assert updates.keys() >= set(SCATTERED)
 
 
-def test_acks_too_late_for_a_baseline_drop_nothing_that_can_be_listed():
+def test_acks_too_late_for_a_baseline_drop_nothing():
     connection, shown = Connection(Clock, lag=70), {}
     for tick in range(150):
         received = connection.send(clocks(tick, SCATTERED), max_bytes=450)
@@ -164,12 +241,14 @@ def test_acks_too_late_for_a_baseline_drop_nothing_that_can_be_listed():
 def test_what_cannot_wait_and_does_not_fit_is_an_error_that_changes_nothing():
     plain, failed = Connection(Clock), Connection(Clock)
     for tick in range(5):
-        for options in (
-            {"max_bytes": 1},
-            {"max_bytes": 50, "priority": dict.fromkeys(range(30), math.inf)},
-        ):
-            with pytest.raises(tw.EncodeError, match=r"cannot wait takes \d+ bytes, but max_bytes"):
-                failed.sender.encode(clocks(tick), **options)
+        with pytest.raises(tw.EncodeError, match="max_bytes is 1, in which nothing fits"):
+            failed.sender.encode(clocks(tick, range(5, 99)), max_bytes=1)
+        with pytest.raises(tw.EncodeError, match=r"world\[\d+\]: it cannot wait, but does not fit"):
+            failed.sender.encode(
+                clocks(tick, range(9, 70)),
+                max_bytes=50,
+                priority=dict.fromkeys(range(30), math.inf),
+            )
         assert failed.send(clocks(tick), max_bytes=50) == plain.send(clocks(tick), max_bytes=50)
         assert failed.packet == plain.packet
 
@@ -194,13 +273,34 @@ def test_many_alike_that_are_too_large_starve_no_other(count):
         small = {1000 + i: Crate(rng.getrandbits(32)) for i in range(10)}
         seen = receiver.decode(sender.encode(large | small, max_bytes=200))
         sender.ack(receiver.ack)
-        assert tick < 20 or seen == small
+        assert tick < 20 or seen.items() >= small.items()
 
-    shrunk = large | {0: Crate(1)}
-    for _ in range(10 * count):
-        seen = receiver.decode(sender.encode(shrunk, max_bytes=200))
+    for _ in range(4 * count):
+        seen = receiver.decode(sender.encode(large, max_bytes=200))
         sender.ack(receiver.ack)
-    assert seen == {0: Crate(1)}
+    assert seen == large
+
+
+def test_only_what_waits_is_stale():
+    connection, moving = Connection(Clock, lag=3), random.Random(0).sample(range(1000), 100)
+    still = clocks(0, range(1000))
+    for tick in range(60):
+        world = still | clocks(tick, moving)
+        received = connection.send(world, max_bytes=None if tick < 9 else 300)
+    assert connection.receiver.stale == {id for id in world if received[id] != world[id]} != set()
+
+
+@pytest.mark.parametrize("limit", [{"max_entities": 50}, {"max_blob_bytes": 50 * 9}])
+def test_client_that_misses_removals_is_never_sent_past_its_limits(limit):
+    rng, connection = random.Random(0), Connection(bytes, lag=4, **limit)
+    for tick in range(300):
+        if tick % 9 == 0 and tick < 200:
+            world = {id: rng.randbytes(8) for id in rng.sample(range(2**32), 50)}
+        if rng.random() < 0.3:
+            connection.sender.encode(world, max_bytes=120)
+        else:
+            received = connection.send(world, max_bytes=120)
+    assert received == world
 
 
 def test_a_mask_is_not_taken_for_ids():

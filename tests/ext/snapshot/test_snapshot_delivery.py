@@ -1,74 +1,27 @@
 """Loss, duplication, reordering and silence never corrupt the world."""
 
 import gc
-import itertools
 import sys
 
 import pytest
 
 import tightwire as tw
-from tests.ext.snapshot.game import Connection, Entity, Game, Link, Pickup, Player, Rocket, is_full
-
-TICKS = 72_000
-
-
-@pytest.fixture(scope="module")
-def worlds():
-    game = Game(1)
-    return [game.tick() for _ in range(4999)]
+from tests.ext.snapshot.game import Connection, Entity, Game, Pickup, Player, is_full
+from tests.ext.snapshot.simulation import simulate
 
 
-def play(worlds, **options):
-    """Yields each world that is delivered over a terrible network, with its tick and stale ids."""
-    sender, receiver = tw.SnapshotSender(Entity), tw.SnapshotReceiver(Entity)
-    down, up = Link(2), Link(3)
-    for now in range(TICKS):
-        packet = sender.encode(worlds[now % len(worlds)], **options)
-        assert len(packet) <= options.get("max_bytes", sys.maxsize)
-        if now % 7000 >= 300:
-            down.send(now, (now, packet))
-        if now % 500 == 0:
-            down.send_late(now + (70, 1000, 16384)[now // 500 % 3], (now, packet))
-            up.send_late(now + (70, 1000, 16384)[now // 500 % 3], receiver.ack)
-        for tick, packet in down.arrivals(now):
-            if (world := receiver.decode(packet)) is not None:
-                yield tick, world, receiver.stale
-        if now % 3100 >= 90:
-            up.send(now, receiver.ack)
-        for ack in up.arrivals(now):
-            sender.ack(ack)
+def test_every_delivered_world_is_right_whatever_the_network_does():
+    counts = simulate(20_000, ordered=False)
+    assert counts["wrong worlds"] == 0
+    assert counts["damaged"] > 20_000 and counts["stale entities"] > 1000
+    assert min(counts[f"restarts of the {side}"] for side in ("sender", "receiver")) > 5
 
 
-def assert_delivery_goes_on(ticks):
-    assert len(ticks) > TICKS // 4
-    assert ticks[-1] > TICKS - 30
-    assert all(0 < later - earlier < 340 for earlier, later in itertools.pairwise(ticks))
-
-
-def test_every_delivered_world_is_exact(worlds):
-    ticks = []
-    for tick, world, stale in play(worlds):
-        assert world == worlds[tick % len(worlds)]
-        assert not stale
-        ticks.append(tick)
-    assert_delivery_goes_on(ticks)
-
-
-def test_under_a_budget_every_entity_is_exact_or_as_it_was(worlds):
-    ticks, last, waits, last_tick = [], {}, 0, 0
-    for tick, world, stale in play(worlds, max_bytes=40):
-        truth = worlds[tick % len(worlds)]
-        assert stale <= world.keys() <= truth.keys()
-        assert world == {id: last[id] if id in stale else truth[id] for id in world}
-        assert all(type(world[id]) is type(truth[id]) for id in stale)
-        for id in last.keys() - world.keys():
-            kinds = {type(worlds[t % len(worlds)].get(id)) for t in range(last_tick, tick + 1)}
-            assert len(kinds) > 1, "it vanished, though it never left the world"
-        ticks.append(tick)
-        last, last_tick = world, tick
-        waits += len(stale)
-    assert_delivery_goes_on(ticks)
-    assert waits > len(ticks) // 2
+def test_sequences_outgrow_what_a_packet_and_an_ack_say_of_them():
+    connection = Connection(tw.u32, lag=5)
+    for tick in range(70_000):
+        assert connection.send({1: tick}) == {1: tick}
+        assert tick < 6 or not is_full(connection.packet)
 
 
 def test_packet_no_newer_than_the_last_gives_none():
@@ -77,8 +30,9 @@ def test_packet_no_newer_than_the_last_gives_none():
     for tick in range(3):
         connection.send({1: Player(tick, 0)})
         packets.append(connection.packet)
+    ack = connection.receiver.ack
     assert [connection.receiver.decode(packet) for packet in packets] == [None] * 3
-    assert connection.receiver.ack == 3
+    assert connection.receiver.ack == ack
 
 
 def test_lost_baseline_gives_full_snapshots_and_then_deltas_again():
@@ -130,23 +84,51 @@ def test_stale_or_unsent_ack_is_ignored(ack):
     assert bothered.sender.encode({}) == plain.sender.encode({})
 
 
-def test_ack_of_a_lost_packet_stalls_the_client_until_a_full_snapshot():
+def test_new_receiver_refuses_deltas_until_the_sender_starts_afresh():
     connection, world = Connection(), {1: Player(0, 0)}
     connection.send(world)
-    connection.sender.encode(world)
-    connection.sender.ack(2)
+    connection.receiver = tw.SnapshotReceiver(Entity)
     for _ in range(64):
-        with pytest.raises(tw.DecodeError, match="never received"):
+        with pytest.raises(tw.DecodeError, match="no full snapshot has come"):
             connection.send(world)
     assert connection.send(world) == world
 
 
-@pytest.mark.parametrize("again", [Player(5, 6, name="new"), Rocket((1, 2), 3, 4)])
-def test_id_reused_between_two_acks_has_the_new_entitys_values(again):
-    connection = Connection()
-    connection.send({1: Player(1, 2, name="old", target=9)})
-    connection.sender.encode({})
-    assert connection.send({1: again}) == {1: again}
+def test_restarted_sender_is_followed_after_two_advancing_full_snapshots():
+    connection, new = Connection(), tw.SnapshotSender(Entity)
+    connection.send({1: Player(1, 1), 2: Pickup(True)})
+    old, receiver = connection.sender, connection.receiver
+    first, second = (new.encode({1: Player(1, 1)}) for _ in range(2))
+    assert [receiver.apply(first), receiver.apply(first)] == [None, None]
+    changes = receiver.apply(second)
+    assert (list(changes.removed), changes.spawned) == ([1, 2], {1: Player(1, 1)})
+    assert [receiver.apply(old.encode({})) for _ in range(100)] == [None] * 100
+    assert receiver.world == {1: Player(1, 1)}
+
+
+def test_another_senders_delta_is_refused():
+    ours, theirs = Connection(), tw.SnapshotSender(Entity, seed=1)
+    other = tw.SnapshotReceiver(Entity)
+    ours.send({})
+    other.apply(theirs.encode({}))
+    theirs.ack(other.ack)
+    with pytest.raises(tw.DecodeError, match="another sender's"):
+        ours.receiver.apply(theirs.encode({1: Pickup(True)}))
+
+
+def test_live_sender_wins_its_place_back_from_two_late_packets_of_another():
+    connection, dead, world = Connection(), tw.SnapshotSender(Entity), {1: Pickup(True)}
+    connection.send(world)
+    assert [connection.receiver.decode(dead.encode({})) for _ in range(2)] == [None, {}]
+    assert [connection.send(world) for _ in range(200)][-2:] == [world, world]
+
+
+def test_senders_differ_unless_they_are_seeded_alike():
+    def packet(**options):
+        return tw.SnapshotSender(Entity, **options).encode({})
+
+    assert packet(seed=2**80) == packet(seed=2**80)
+    assert len({packet(), packet(), packet(seed=0), packet(seed=-1), packet(seed=2**32)}) == 5
 
 
 def test_changing_a_decoded_world_does_not_affect_later_ones():
@@ -191,10 +173,13 @@ def test_world_must_be_a_mapping():
         tw.SnapshotSender(Player).encode([Player(0, 0)])
 
 
-def test_memory_stays_flat(worlds):
+def test_memory_stays_flat():
+    game = Game(1, large=0.2)
+    worlds = [game.tick() for _ in range(600)]
+
     def run():
         connection = Connection(lag=3)
-        for tick, world in enumerate(worlds[:600]):
+        for tick, world in enumerate(worlds):
             connection.send(world, max_bytes=45 + tick % 40)
             with pytest.raises(tw.EncodeError):
                 connection.sender.encode(world | {99: None})

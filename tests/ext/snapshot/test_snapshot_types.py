@@ -114,6 +114,11 @@ CASES = {
     "text": (str, ["", "héllo", "hello", "x" * 3000]),
     "bytes": (bytes, [b"", b"\0", b"\0\0", bytes(range(256))]),
     "list": (list[Coord], [[], [1.0], [1.0, 2.5, -3.0]]),
+    "nested lists": (
+        dict[tw.u8, list[tuple[bool, ...]] | None],
+        [{}, {1: None, 2: [(), (True,)]}, {2: [(True,), (False, True)], 3: []}],
+    ),
+    "list to the end": (Annotated[list[tw.u8], tw.Rest()], [[], [1, 2]]),
     "fixed list": (
         Annotated[list[Pair], tw.Fixed(2)],
         [[Pair(1, "a"), Pair(2, None)], [Pair(0, "")] * 2],
@@ -141,8 +146,10 @@ CASES = {
 
 
 def columns(type):
-    kinds = layout_of(schema_for(type)).kinds
-    return [[None if c.blob else (c.size, c.zero) for c in columns] for _, columns in kinds]
+    def plain(columns):
+        return [(c.size, c.zero) if c.size else plain(c.item) or None for c in columns]
+
+    return [plain(kind.columns) for kind in layout_of(schema_for(type)).kinds]
 
 
 @pytest.mark.parametrize("lag", [1, 3])
@@ -174,11 +181,15 @@ def test_entities_arrive_as_the_ordinary_codec_gives_them(name, lag):
         ("fixed list", [(256, 0), (2, 0), None] * 2),
         ("long fixed list", [None]),
         ("via", [(102401, 51200)] * 2),
-        ("recursive", [(256, 0), (2, 0), None, None]),
+        ("recursive", [(256, 0), (2, 0), None, [None]]),
         ("siblings", [None]),
         ("checksum", [None]),
         ("prefixed", [None]),
-        ("foreign", [(65536, 32768), (2**32, 0), (2, 0), None]),
+        ("foreign", [(65536, 32768), (2**32, 0), (2, 0), [(65536, 0)]]),
+        ("list", [[(102401, 51200)]]),
+        ("dict", [[None, (256, 0)]]),
+        ("nested lists", [[(256, 0), (2, 0), [[(2, 0)]]]]),
+        ("list to the end", [None]),
         ("trailing", [(2, 0), (256, 0), (2, 0), None]),
         ("empty", []),
     ],
@@ -244,6 +255,22 @@ class Orb(tw.Message, id=0, since=2):
 )
 def test_types_with_one_fingerprint_understand_each_other(old, new, value):
     assert tw.fingerprint(old) == tw.fingerprint(new, version=1)
-    packet = tw.SnapshotSender(new, version=1).encode({1: value})
-    assert packet == tw.SnapshotSender(old).encode({1: value})
+    packet = tw.SnapshotSender(new, version=1, seed=0).encode({1: value})
+    assert packet == tw.SnapshotSender(old, seed=0).encode({1: value})
     assert tw.SnapshotReceiver(new, version=1).decode(packet) == {1: value}
+
+
+class Link(tw.Message):
+    weight: tw.u8
+    next: "Link | None" = None
+
+
+class Head(tw.Message):
+    weight: tw.u8
+    next: Link | None = None
+
+
+def test_recursion_that_is_unrolled_otherwise_is_refused_since_its_columns_differ():
+    assert tw.fingerprint(Head) == tw.fingerprint(Link)
+    with pytest.raises(tw.DecodeError, match="another entity type"):
+        tw.SnapshotReceiver(Head).decode(tw.SnapshotSender(Link).encode({1: Link(1, Link(2))}))

@@ -1,4 +1,4 @@
-import collections
+import collections.abc
 import random
 from typing import Annotated
 
@@ -10,18 +10,29 @@ from tests.ext.snapshot.game import Connection, Coord, Entity, Game, Pickup, Pla
 
 
 @pytest.mark.parametrize("container", [set, list, iter, np.array])
-def test_shared_world_gives_each_client_the_bytes_of_its_own_subset(container):
+def test_shared_world_gives_each_client_the_bytes_that_a_mapping_would(container):
     game, rng, shared = Game(0), random.Random(0), tw.SnapshotWorld(Entity)
     clients = [(Connection(lag=lag), Connection(lag=lag)) for lag in (1, 2, 5)]
-    for _ in range(100):
+    for _ in range(300):
         world = game.tick()
         shared.capture(world)
         assert len(shared) == len(world)
         for sharing, alone in clients:
             visible = rng.choices(game.ids, k=12)
             subset = {id: world[id] for id in visible if id in world}
-            assert sharing.send(shared, visible=container(visible)) == alone.send(subset) == subset
+            assert sharing.send(shared, visible=container(visible)) == subset
+            assert alone.send(world, visible=container(visible)) == subset
             assert sharing.packet == alone.packet
+
+
+def test_only_the_visible_part_of_a_mapping_is_read():
+    class Endless(collections.abc.Mapping):
+        __iter__ = __len__ = None
+
+        def __getitem__(self, id):
+            return Pickup(id % 2 == 0)
+
+    assert Connection().send(Endless(), visible=[4, 9]) == {4: Pickup(True), 9: Pickup(False)}
 
 
 def test_visible_applies_to_any_mapping():
@@ -38,10 +49,52 @@ def test_capture_is_unaffected_by_later_changes_and_by_a_failed_one():
     assert Connection().send(shared) == {1: Player(1, 2)}
 
 
-@pytest.mark.parametrize(("type", "version"), [(Pickup, None), (Player, 1)])
-def test_world_of_another_type_or_version_is_refused(type, version):
-    with pytest.raises(tw.EncodeError, match="another entity type or version"):
-        tw.SnapshotSender(Player).encode(tw.SnapshotWorld(type, version=version))
+def test_world_of_another_type_is_refused():
+    with pytest.raises(tw.EncodeError, match="another entity type"):
+        tw.SnapshotSender(Player).encode(tw.SnapshotWorld(Pickup))
+
+
+class Mine(tw.Message, id=2, since=2):
+    armed: bool
+
+
+class Ship(tw.Message, id=1):
+    hull: tw.u8
+    shield: Annotated[tw.u8, tw.Since(2)] = 50
+    cargo: "list[Pickup | Mine]" = []  # noqa: RUF012
+    fuel: Annotated[tw.u8, tw.Since(3)] = 7
+
+
+def test_one_world_serves_senders_of_every_version():
+    shared, connections = tw.SnapshotWorld(Ship | Mine), {}
+    for tick in range(600):
+        shared.capture({1: Ship(tick % 256, 1, fuel=2), 2: Mine(True), 3: Ship(3, tick % 2)})
+        # Each joins late, and pauses for long enough that the world stops keeping its rows.
+        for version in [] if 20 < tick < 500 else [None, 1, 2][: tick // 4]:
+            connection = connections.setdefault(version, Connection(Ship | Mine, version=version))
+            assert (
+                connection.send(shared)
+                == {
+                    None: {1: Ship(tick % 256, 1, fuel=2), 2: Mine(True), 3: Ship(3, tick % 2)},
+                    1: {1: Ship(tick % 256), 3: Ship(3)},
+                    2: {1: Ship(tick % 256, 1), 2: Mine(True), 3: Ship(3, tick % 2)},
+                }[version]
+            )
+
+
+def test_value_that_an_old_version_cannot_hold_fails_only_for_an_old_client_that_sees_it():
+    shared, old = tw.SnapshotWorld(Ship), Connection(Ship, version=1)
+    for _ in range(2):
+        shared.capture({1: Ship(1), 2: Ship(2, cargo=[Mine(True)])})
+        assert len(Connection(Ship).send(shared)) == 2
+        assert old.send(shared, visible=[1]) == {1: Ship(1)}
+        with pytest.raises(tw.EncodeError, match=r"world\[2\]\.cargo\[0\]: expected Pickup"):
+            old.send(shared)
+
+
+def test_world_of_an_older_version_than_the_senders_is_refused():
+    with pytest.raises(tw.EncodeError, match="holds only what version 1 has"):
+        tw.SnapshotSender(Ship).encode(tw.SnapshotWorld(Ship, version=1))
 
 
 def test_bad_visible_id_is_refused():

@@ -16,8 +16,8 @@ from tightwire._codegen.walk.constants import Constants
 from tightwire._codegen.walk.shapes import shape_of
 from tightwire._codegen.walk.types import Types, holds_itself, within_field
 from tightwire._wire import forms as w
-from tightwire._wire.columns import Column
 from tightwire._wire.blending import reach_of
+from tightwire._wire.columns import Column
 
 # No buffer is this long, and every language's integers hold it.
 _MOST_COUNTED = 2**56

@@ -34,8 +34,8 @@ cdef class Body:
     cdef SnapMode mode
     cdef const SnapLayout* layout
     cdef Frame frame
-    # The baseline's, which the frame shares until it has one to add.
-    cdef Examples shared_examples
+    # A frame shares its baseline's examples until it has one to add.
+    cdef bint has_own_examples
     cdef uint64_t horizon
     cdef uint32_t age
     # Which table the next action has, and how far the search for a spawn's source goes.
@@ -50,12 +50,10 @@ cdef class Body:
             snap_free_draft(&self.c.draft)
         PyMem_Free(self.c.spent)
 
-    cdef int start(self, const SnapLayout* layout, Frame baseline, SnapCoder coder) except -1:
-        self.layout, self.frame = layout, frame_after(layout, baseline)
-        self.c.coder, self.c.stats = coder, self.frame.stats
-        self.shared_examples = None if baseline is None else baseline.examples
+    cdef void start(self, const SnapLayout* layout, Frame frame, SnapCoder coder) noexcept:
+        self.layout, self.frame = layout, frame
+        self.c.coder, self.c.stats = coder, frame.stats
         self.age, self.reach = 1, SNAP_MOST_EXAMPLES
-        return 0
 
     cdef int start_trace(self, list trace) except -1:
         if trace is not None:
@@ -246,8 +244,8 @@ cdef class Body:
 
     cdef int remember(self, uint32_t id, SnapRow* row) except -1:
         """For each row that spawns or is removed."""
-        if self.frame.examples is self.shared_examples:
-            self.frame.examples = self.shared_examples.copy()
+        if not self.has_own_examples:
+            self.frame.examples, self.has_own_examples = self.frame.examples.copy(), True
         snap_add_example(&self.frame.examples.c, id, row)
         return 0
 
@@ -270,9 +268,9 @@ cdef class Body:
         since = self.number(self.c.stats.misc, since)
         size = self.number(self.c.stats.misc, size)
         self.require(since < now and 0 < size <= most_parcel_bytes(self.limits))
-        if parcel is not None and parcel.sequence == now - since and <size_t>len(parcel.data) == size:
-            return parcel
-        return Parcel(now - since, size)
+        if parcel is None or parcel.sequence != now - since or <size_t>len(parcel.data) != size:
+            return Parcel(now - since, size)
+        return parcel
 
     cdef bytes finish(self, const uint32_t* digits, size_t before, size_t after):
         """The body's bytes, with room round them. None if the digits have run out."""
@@ -285,11 +283,11 @@ cdef class Body:
 
 
 cdef Body body_to_read(
-    const SnapLayout* layout, Frame baseline, const uint8_t* data, size_t size, Limits limits
+    const SnapLayout* layout, Frame frame, const uint8_t* data, size_t size, Limits limits
 ):
     cdef Body body = Body.__new__(Body)
     body.mode, body.limits, body.c.draft.allowance = SNAP_DECODING, limits, limits.weight
-    body.start(layout, baseline, snap_start_decoding(data, size))
+    body.start(layout, frame, snap_start_decoding(data, size))
     return body
 
 
@@ -312,5 +310,5 @@ cdef class Digits:
         cdef Body body = Body.__new__(Body)
         cdef size_t room = min(self.room, limit // 2 + 2)
         body.mode, body.limits = SNAP_ENCODING, limits
-        body.start(layout, baseline, snap_start_encoding(self.items, room))
+        body.start(layout, frame_after(layout, baseline), snap_start_encoding(self.items, room))
         return body

@@ -17,7 +17,8 @@ cdef inline uint32_t heaviest_first(const Slot* slot, uint64_t now) noexcept:
     """
     cdef uint32_t pattern, lot = (slot.id + <uint32_t>now * 0x85EBCA6BU) * 0x9E3779B1U
     memcpy(&pattern, &slot.weight, sizeof(pattern))
-    return (~pattern >> 15 << 8) | (0 if slot.row == NULL else (lot ^ lot << 13) * 0x9E3779B1U >> 24)
+    lot = 0 if slot.row == NULL else (lot ^ lot << 13) * 0x9E3779B1U
+    return ~pattern >> 15 << 8 | lot >> 24
 
 
 @cython.final
@@ -128,7 +129,8 @@ cdef class Budget:
         else:
             return 0
         limit = self.beside_the_parcel(limit)
-        if not slot.missed and self.written() + guess(slot, self.typical) < self.share(limit, 0.25):
+        cdef bint small = self.written() + likely_bits(slot, self.typical) < self.share(limit, 0.25)
+        if small and not slot.missed:
             slot.missed = True
         elif not self.attempt(slot, END, limit):
             slot.large = True
@@ -156,7 +158,7 @@ cdef class Budget:
                 slot = &self.slots[queue.value(i)]
                 if slot.sent == self.now or not removing and self.is_in_parcel(slot):
                     continue
-                cost = BITS_OF_A_REMOVAL if removing else guess(slot, self.typical)
+                cost = BITS_OF_A_REMOVAL if removing else likely_bits(slot, self.typical)
                 if cost <= room and (slot.weight or not any_weight):
                     any_weight = slot.weight != 0
                     room -= cost
@@ -292,7 +294,7 @@ cdef object nothing_fits(size_t max_bytes):
     return EncodeError(f"max_bytes is {max_bytes}, in which nothing fits", "world")
 
 
-cdef inline double guess(const Slot* slot, double typical) noexcept:
+cdef inline double likely_bits(const Slot* slot, double typical) noexcept:
     """The bits of its next record."""
     if slot.row == NULL:
         return BITS_OF_A_REMOVAL

@@ -45,7 +45,8 @@ TW_INLINE void snap_prefetch(const void *start, size_t bytes) {
 TW_INLINE size_t snap_search(const void *structs, size_t size, size_t count, uint64_t id) {
     size_t start = 0;
     for (; count > 1; count -= count / 2)
-        start += tw_load32((const uint8_t *)structs + (start + count / 2) * size) < id ? count / 2 : 0;
+        start +=
+            tw_load32((const uint8_t *)structs + (start + count / 2) * size) < id ? count / 2 : 0;
     return start + (count && tw_load32((const uint8_t *)structs + start * size) < id);
 }
 
@@ -202,7 +203,7 @@ static void snap_sort(uint64_t *numbers, uint64_t *spare, size_t count) {
     }
     for (unsigned shift = 32; !sorted && shift < 64; shift += 8) {
         if (!(varying >> shift & 255)) continue;
-        size_t starts[257] = {0};
+        uint32_t starts[257] = {0};
         for (size_t i = 0; i < count; i++) starts[(from[i] >> shift & 255) + 1]++;
         for (size_t digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
         for (size_t i = 0; i < count; i++) to[starts[from[i] >> shift & 255]++] = from[i];

@@ -123,20 +123,23 @@ cdef class Frame:
         PyMem_Free(self.stats)
 
 
-cdef Frame frame_after(const SnapLayout* layout, Frame baseline):
+cdef Frame frame_after(const SnapLayout* layout, Frame baseline, bint last_use=False):
     """A frame with what `baseline` has learnt. If that is None, one that knows nothing."""
     cdef Frame frame = Frame.__new__(Frame)
     frame.watch, frame.patch = new_pairs(), new_entries()
+    if baseline is None:
+        frame.examples, frame.tick = Examples.__new__(Examples), -1
+    else:
+        frame.examples, frame.baseline = baseline.examples, baseline.sequence
+        frame.tick, frame.rate = baseline.tick, baseline.rate
+    if last_use:
+        frame.stats, baseline.stats = baseline.stats, NULL
+        return frame
     frame.stats = <SnapStats*>PyMem_Realloc(NULL, layout.stats_bytes)
     if frame.stats == NULL:
         raise MemoryError
-    if baseline is None:
-        memcpy(frame.stats, layout.fresh_stats, layout.stats_bytes)
-        frame.examples, frame.tick = Examples.__new__(Examples), -1
-    else:
-        memcpy(frame.stats, baseline.stats, layout.stats_bytes)
-        frame.examples, frame.baseline = baseline.examples, baseline.sequence
-        frame.tick, frame.rate = baseline.tick, baseline.rate
+    memcpy(frame.stats, layout.fresh_stats if baseline is None else <void*>baseline.stats,
+           layout.stats_bytes)
     return frame
 
 

@@ -173,7 +173,7 @@ cdef class Inbound:
         arrival.displaced, body.horizon = displaced, arrival.standing.horizon
         body.frame.digest = digest_of(crc, arrival.standing.trail)
         try:
-            body.require(limit_passed(self.limits, self.base.count // 2, self.base.weight // 2) is None)
+            body.require(not limit_passed(self.limits, self.base.count // 2, self.base.weight // 2))
             self.read_records(body, &self.base, baseline.watch, self.parcel)
             if not self.ordered and (body.frame.partial or baseline.partial):
                 body.require(body.raw(16, 0) == arrival.standing.trail >> 16)
@@ -203,24 +203,28 @@ cdef class Inbound:
         return entries
 
     cdef Body body_of(self, Frame baseline, const uint8_t* data, size_t size):
-        cdef Body body = body_to_read(self.layout, baseline, data, size, self.limits)
+        # If an ordered delta is refused, nothing can follow its baseline any more.
+        cdef Frame frame = frame_after(self.layout, baseline, self.ordered and baseline is not None)
+        cdef Body body = body_to_read(self.layout, frame, data, size, self.limits)
         body.start_trace(self.trace)
         return body
 
     cdef int read_records(self, Body body, SnapMap* base, Pairs watch, Parcel parcel) except -1:
         cdef Reading reading = Reading.__new__(Reading)
-        reading.body, reading.base = body, base
-        reading.shown, reading.unsettled = &self.view.shown, self.view.unsettled
+        reading.body, reading.base, reading.view = body, base, self.view
         body.heading(False, 0)
         return reading.read(watch, parcel)
 
     cdef void give_up(self, Arrival arrival) noexcept:
         if arrival.displaced is not None:
             arrival.displaced.swap_back(&self.base, arrival.displaced.count)
+        if arrival.update is not None and arrival.update.is_shown:
+            arrival.update.entries.swap_back(&self.view.shown, arrival.update.entries.count)
 
-    cdef int take(self, Arrival arrival) except -1:
+    cdef void take(self, Arrival arrival) noexcept:
+        """Once the view shows it."""
         cdef Frame frame = arrival.frame
-        self.view.commit(arrival.update)
+        self.view.unsettled = arrival.update.unsettled
         cdef bint anew = self.newest is None or arrival.identity != self.source.identity
         if anew:
             self.replaced, self.stranger = self.source, Source(0, 0, 0, 0, 0)
@@ -241,7 +245,6 @@ cdef class Inbound:
         self.newest, self.baseline, self.standing = frame, arrival.baseline, arrival.standing
         self.source.newest, self.replaced.fulls = frame.sequence, 0
         self.broken, self.at_keyframe = False, arrival.is_keyframe
-        return 0
 
     cdef frozenset stale(self):
         cdef Frame frame = self.newest
@@ -249,7 +252,7 @@ cdef class Inbound:
         cdef size_t i, cursor = 0
         if frame is None or not (frame.partial or self.at_keyframe):
             return NO_IDS
-        cdef const SnapEntry* entry = NULL if self.at_keyframe else snap_seek(&self.view.shown, 0, 0)
+        cdef const SnapEntry* entry = snap_seek(&self.view.shown, 0, 0) if frame.partial else NULL
         while entry != NULL:
             if not frame.listed or frame.watch.has(entry.id, &cursor) or (
                 snap_get(&self.base, entry.id) == NULL

@@ -121,6 +121,16 @@ cdef class Ledger:
         self.slots.items[at].rank = self.glances[at].rank
         return &self.slots.items[at]
 
+    cdef list ids_in_the_world(self):
+        """As far as is known."""
+        cdef list ids = []
+        cdef size_t i = 0
+        while i < self.slots.count:
+            if self.slots.items[i].row != NULL or self.slots.items[i].hidden:
+                ids.append(self.slots.items[i].id)
+            i += 1
+        return ids
+
     cdef void refresh_glances(self, size_t start) noexcept:
         cdef const Slot* slot
         cdef size_t i
@@ -136,8 +146,8 @@ cdef class Ledger:
         agenda.replaced.reserve(self.last_agenda + 8)
         # Births in another world tell nothing about this one's entities.
         cdef uint64_t known = self.serial if scene.rows.lineage is self.lineage else <uint64_t>-1
-        cdef const Item* item = scene.items
-        cdef const Item* end = item + scene.count
+        cdef const Resident* item = scene.items
+        cdef const Resident* end = item + scene.count
         cdef Glance* glance = self.glances
         cdef Slot* slot
         cdef uint64_t weight = 0, settled = 0
@@ -178,12 +188,12 @@ cdef class Ledger:
         agenda.held_count += settled
         return agenda
 
-    cdef int take(self, Agenda agenda, Scene scene) except -1:
-        cdef Slot* slot
+    cdef int make_room_for(self, Agenda agenda) except -1:
+        self.slots.reserve(self.slots.count - agenda.replaced.count + agenda.slots.count)
+        return make_room(<void**>&self.glances, &self.glance_room, self.slots.room, sizeof(Glance))
+
+    cdef void take(self, Agenda agenda, Scene scene) noexcept:
         cdef size_t i, at
-        if agenda.reshaped:
-            self.slots.reserve(self.slots.count + agenda.slots.count)
-            make_room(<void**>&self.glances, &self.glance_room, self.slots.room, sizeof(Glance))
         self.lineage, self.serial = scene.rows.lineage, scene.rows.serial
         self.last_agenda = agenda.slots.count
         for i in range(agenda.slots.count):
@@ -195,7 +205,6 @@ cdef class Ledger:
                 self.slots.items[at], self.glances[at].row = agenda.slots.items[i], NULL
         if agenda.reshaped:
             self.rearrange(agenda)
-        return 0
 
     cdef void rearrange(self, Agenda agenda) noexcept:
         """Takes out the slots that the agenda replaces, and merges in its own from the end."""
@@ -275,7 +284,7 @@ cdef class Ledger:
         self.refresh_glances(0)
 
 
-cdef int add_newcomer(Agenda agenda, const Item* item, uint32_t rank, uint64_t now) except -1:
+cdef int add_newcomer(Agenda agenda, const Resident* item, uint32_t rank, uint64_t now) except -1:
     cdef Slot slot
     memset(&slot, 0, sizeof(Slot))
     slot.id = slot.last = slot.base.id = item.id
@@ -290,7 +299,7 @@ cdef int add_newcomer(Agenda agenda, const Item* item, uint32_t rank, uint64_t n
 cdef int add_absent(Agenda agenda, const Slot* old, Scene scene, uint64_t known, uint64_t now) \
         except -1:
     cdef Slot* slot = agenda.slots.add(old)
-    cdef const Item* item
+    cdef const Resident* item
     if slot.row != NULL:
         slot.row, slot.hidden, slot.settled, slot.since, slot.cost = NULL, True, False, now, 0
     if slot.hidden:
@@ -302,8 +311,9 @@ cdef int add_absent(Agenda agenda, const Slot* old, Scene scene, uint64_t known,
     return 0
 
 
-cdef const Item* add_present(
-    Agenda agenda, const Slot* old, const Item* item, const Item* end, uint64_t known, uint64_t now
+cdef const Resident* add_present(
+    Agenda agenda, const Slot* old, const Resident* item, const Resident* end, uint64_t known,
+    uint64_t now
 ) except? NULL:
     """For each item that has the slot's id, or lies in its range. Returns the next item."""
     cdef uint64_t start = old.id

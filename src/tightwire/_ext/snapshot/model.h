@@ -96,7 +96,8 @@ TW_INLINE uint32_t snap_magnitude(int64_t number) {
 
 TW_INLINE unsigned snap_slot(uint32_t value) { return value * 0x9E3779B1u >> 28; }
 
-/* The bits under the leading one of a magnitude. Smaller ones are likelier, which the first shows. */
+/* The bits under the leading one of a magnitude. Smaller ones are likelier, which the first shows.
+ */
 TW_INLINE uint32_t snap_code_magnitude(SnapCoder *coder, SnapMode mode, SnapColumnStats *stats,
                                        unsigned width, uint32_t magnitude) {
     if (width < 2 || width > SNAP_WIDEST_WITH_A_LEAN)

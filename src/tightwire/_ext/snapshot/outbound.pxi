@@ -48,7 +48,7 @@ cdef class Outbound:
         cdef Budget budget = None
         if limit == NO_LIMIT or not self.congested or self.guess_bits(agenda) <= 8.0 * limit:
             while packet is None and (body is None or 2 * self.digits.room < limit + 4):
-                self.digits.grow(4 * agenda.slots.count + 64 if body is None else 8 * self.digits.room)
+                self.digits.grow(4 * agenda.slots.count if body is None else 8 * self.digits.room)
                 body = self.begin(limit, False, tick)
                 draft_of(body).write_everything(self.ledger, agenda.slots, self.watch())
                 packet = self.end(body)
@@ -60,6 +60,8 @@ cdef class Outbound:
                 raise nothing_fits(limit)
 
         body.close_patch()
+        self.ledger.make_room_for(agenda)
+        # From here on nothing can fail.
         self.take_stock(agenda, body.frame, budget, len(packet))
         self.ledger.take(agenda, scene)
         self.sent = now
@@ -79,7 +81,7 @@ cdef class Outbound:
         cdef double bits = 0
         cdef size_t i
         for i in range(agenda.slots.count):
-            bits += guess(&agenda.slots.items[i], self.typical_bits)
+            bits += likely_bits(&agenda.slots.items[i], self.typical_bits)
         return bits
 
     cdef Body begin(self, size_t limit, bint partial, int64_t tick):
@@ -239,6 +241,7 @@ cdef class Outbound:
         cdef bytes packet = None
         cdef size_t room = self.layout.stats_bytes + 8 * entries.count
         memset(&spawn, 0, sizeof(Slot))
+        spawn.doubt = True
         while packet is None:
             self.digits.grow(room)
             body, room = self.digits.body(self.layout, None, NO_LIMIT, self.limits), 4 * room
@@ -248,7 +251,7 @@ cdef class Outbound:
             draft = draft_of(body)
             for i in range(entries.count):
                 spawn.id = spawn.last = entries.items[i].id
-                spawn.row, spawn.born, spawn.doubt = entries.items[i].row, entries.items[i].born, True
+                spawn.row, spawn.born = entries.items[i].row, entries.items[i].born
                 draft.write(&spawn, SPAWN)
                 draft.accept(&spawn, SPAWN)
             body.action(END)

@@ -87,7 +87,10 @@ cdef int read_piece(Body body, Parcel held, SnapMap* base, Entries records) exce
 
     cdef Body inner
     if parcel.missing:
-        inner = body_to_read(body.layout, None, <uint8_t*>data, len(parcel.data), body.limits)
+        inner = body_to_read(
+            body.layout, frame_after(body.layout, None), <uint8_t*>data, len(parcel.data),
+            body.limits
+        )
         code_contents(inner, parcel, 0, 0, base, NULL, NULL)
         inner.require_end()
     cdef SnapEntry* entry = records.add(&parcel.entry)

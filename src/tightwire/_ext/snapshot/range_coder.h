@@ -26,12 +26,7 @@
 
 typedef enum { SNAP_DECODING, SNAP_ENCODING } SnapMode;
 
-typedef enum {
-    SNAP_OK,
-    SNAP_NO_MEMORY,
-    SNAP_DAMAGED,
-    SNAP_TOO_MANY_BLOB_BYTES
-} SnapStatus;
+typedef enum { SNAP_OK, SNAP_NO_MEMORY, SNAP_DAMAGED, SNAP_TOO_MANY_BLOB_BYTES } SnapStatus;
 
 /* The chance of a zero in 4096ths, over four bits that count the cell's first uses. */
 typedef uint16_t SnapCell;

@@ -6,9 +6,7 @@
 cdef class Reading:
     cdef Body body
     cdef SnapMap* base
-    # The ids that some held frame, or the view, may know of.
-    cdef SnapMap* shown
-    cdef Pairs unsettled
+    cdef View view
     # Where two name one id, a record beats a removal by id, and that beats an outcome.
     cdef Entries patch, records
     cdef size_t rows
@@ -105,20 +103,13 @@ cdef class Reading:
         return last
 
     cdef int remove(self, uint64_t id, uint64_t last, uint8_t mark, uint64_t born) except -1:
-        """Those in the range that are known here at all."""
-        cdef Pairs unsettled = self.unsettled
-        cdef size_t at = unsettled.search(id)
+        cdef Pairs ids = self.view.known(id, last, 0)
         cdef SnapEntry* entry
-        while True:
-            entry = snap_seek(self.shown, id, 0)
-            id = last + 1 if entry == NULL else entry.id
-            if at < unsettled.count and unsettled.key(at) <= id:
-                id, at = unsettled.key(at), at + 1
-            if id > last:
-                return 0
-            entry = self.patch.add_none(id)
+        cdef size_t i
+        for i in range(ids.count):
+            entry = self.patch.add_none(ids.key(i))
             entry.mark, entry.born = mark, born
-            id += 1
+        return 0
 
     cdef int toggle(self, Pairs watch, Pairs toggles) except -1:
         cdef size_t i

@@ -138,6 +138,12 @@ cdef class SnapshotReceiver:
         return self.layout.annotation, self.layout.version, link.ordered, *limits
 
     @cython.critical_section
+    def _numbers(self):
+        """The sequence of the newest packet, and that of its baseline if it is a delta."""
+        cdef Inbound link = self.link
+        return link.newest.sequence, None if link.baseline is None else link.baseline.sequence
+
+    @cython.critical_section
     def _trace(self, list trace):
         """Has `trace` hold the rows of each packet, or with None stops. Returns the `Layout`."""
         self.link.trace = trace
@@ -151,7 +157,6 @@ cdef class SnapshotReceiver:
 
     cdef object receive(self, bytes packet, bint for_changes):
         cdef Arrival arrival
-        cdef dict values
         self.enter()
         try:
             if for_changes and self.entities is None:
@@ -160,21 +165,38 @@ cdef class SnapshotReceiver:
             if arrival is None:
                 return None
             try:
-                values = self.values_of(arrival.update)
-                changes = None if self.entities is None else self.changes_of(arrival.update, values)
-                self.link.take(arrival)
+                result = self.show(arrival.update, for_changes)
             except BaseException:
                 self.link.give_up(arrival)
                 raise
+            self.link.take(arrival)
             self.stale_ids = None
-            if changes is None:
-                return self.whole_world(values)
-            for id in changes.removed:
-                del self.entities[id]
-            self.entities.update(values)
-            return changes if for_changes else self.whole_world(None)
+            return result
         finally:
             self.busy = False
+
+    cdef object show(self, Update update, bint for_changes):
+        cdef dict values = self.values_of(update)
+        cdef SnapshotChanges changes = None
+        if self.entities is not None:
+            changes = self.changes_of(update, values)
+        self.link.view.show(update)
+        if changes is None:
+            return self.whole_world(values)
+        result = changes if for_changes else self.whole_world(None)
+        # Only growing can fail, so that comes first.
+        try:
+            self.entities.update(changes.spawned)
+        except MemoryError:
+            for id in changes.spawned:
+                self.entities.pop(id, None)
+            self.entities.update(changes.removed)
+            raise
+        for id in changes.removed:
+            if id not in values:
+                del self.entities[id]
+        self.entities.update(values)
+        return result
 
     cdef int keep_entities(self) except -1:
         self.entities = self.whole_world(None)

@@ -70,7 +70,8 @@ TW_INLINE void snap_code_bytes(SnapRowCoder *self, SnapMode mode, SnapColumnStat
     self->coder = coder;
 }
 
-SNAP_APART uint32_t snap_number(SnapCoder *coder, SnapMode mode, SnapTable *tables, uint32_t value) {
+SNAP_APART uint32_t snap_number(SnapCoder *coder, SnapMode mode, SnapTable *tables,
+                                uint32_t value) {
     return snap_code_number(coder, mode, tables, value);
 }
 
@@ -109,7 +110,8 @@ static void snap_code_items(SnapRowCoder *self, SnapMode mode, const SnapKind *k
             previous = snap_items(old, from + run - 1, 1);
         } else {
             size_t start = self->draft.length;
-            if (edit == SNAP_EDIT) snap_code_item(self, mode, kind, snap_items(old, from, 1).words, 0);
+            if (edit == SNAP_EDIT)
+                snap_code_item(self, mode, kind, snap_items(old, from, 1).words, 0);
             else snap_code_item(self, mode, kind, previous.words, SNAP_SPAWN_FROM_OTHER);
             previous = (SnapSpan){self->draft.words + start, self->draft.length - start};
         }
@@ -128,10 +130,10 @@ SNAP_APART unsigned snap_code_tail(SnapRowCoder *self, SnapMode mode, const Snap
     uint64_t weight = 0, unused = 0;
     SnapSpan old = {*tail, snap_measure_tail(column, old_length, *tail, &weight)};
     *tail += old.length;
-    unsigned changed =
-        mode != SNAP_DECODING &&
-        (*length != old_length || snap_measure_tail(column, *length, words, &unused) != old.length ||
-         memcmp(words, old.words, 4 * old.length));
+    unsigned changed = mode != SNAP_DECODING &&
+                       (*length != old_length ||
+                        snap_measure_tail(column, *length, words, &unused) != old.length ||
+                        memcmp(words, old.words, 4 * old.length));
     if (!snap_code_bit(coder, mode, cell, changed)) {
         snap_copy_words(self, mode, old, weight);
         return 0;
@@ -147,6 +149,7 @@ SNAP_APART unsigned snap_code_tail(SnapRowCoder *self, SnapMode mode, const Snap
         else if ((uint64_t)*length * column->item->weight > self->draft.allowance)
             snap_fail(coder, SNAP_TOO_MANY_BLOB_BYTES);
         snap_code_items(self, mode, column->item, stats, &was, &now, *length);
+        if (was.hash_bits && !was.by_hash) snap_fail(coder, SNAP_NO_MEMORY);
         snap_close_items(&was);
         snap_close_items(&now);
     } else if (mode == SNAP_DECODING) {
@@ -186,8 +189,8 @@ TW_INLINE void snap_code_row(SnapRowCoder *self, SnapMode mode, const SnapKind *
                 change = snap_difference(old, befores[i], column->size);
                 situation = snap_situation(snap_magnitude(change));
             }
-            changed =
-                snap_code_bit(&coder, mode, &stats->cells.changed[situation][context], value != old);
+            changed = snap_code_bit(&coder, mode, &stats->cells.changed[situation][context],
+                                    value != old);
             if (changed && column->size == 2) value = 1 - old;
             else if (changed)
                 value = snap_code_value(&coder, mode, column, stats, situation, old, change,
@@ -195,8 +198,9 @@ TW_INLINE void snap_code_row(SnapRowCoder *self, SnapMode mode, const SnapKind *
         } else {
             uint32_t length = value;
             self->coder = coder;
-            changed = snap_code_tail(self, mode, column, stats,
-                                     &stats->cells.changed[situation][context], old, &tail, &length);
+            changed =
+                snap_code_tail(self, mode, column, stats, &stats->cells.changed[situation][context],
+                               old, &tail, &length);
             coder = self->coder;
             value = length;
             words = self->draft.words + start;
@@ -208,7 +212,8 @@ TW_INLINE void snap_code_row(SnapRowCoder *self, SnapMode mode, const SnapKind *
     self->coder = coder;
 }
 
-SNAP_APART void snap_write_words(SnapRowCoder *self, const SnapKind *kind, SnapReference reference) {
+SNAP_APART void snap_write_words(SnapRowCoder *self, const SnapKind *kind,
+                                 SnapReference reference) {
     snap_code_row(self, SNAP_ENCODING, kind, reference, NULL);
 }
 
@@ -222,7 +227,7 @@ SNAP_APART void snap_trace_words(SnapRowCoder *self, SnapMode mode, const SnapKi
 }
 
 TW_INLINE void snap_code_words(SnapRowCoder *self, SnapMode mode, const SnapKind *kind,
-                                SnapReference reference, double *spent) {
+                               SnapReference reference, double *spent) {
     if (spent) snap_trace_words(self, mode, kind, reference, spent);
     else if (mode == SNAP_DECODING) snap_read_words(self, kind, reference);
     else snap_write_words(self, kind, reference);
@@ -236,8 +241,8 @@ static void snap_code_item(SnapRowCoder *self, SnapMode mode, const SnapKind *ki
 /* Returns a new reference to the row, or NULL with the coder's status set. An encoder that has run
  * out of room gives up, which `snap_overrun` shows. */
 TW_INLINE SnapRow *snap_code_entity(SnapRowCoder *self, SnapMode mode, const SnapLayout *layout,
-                                 const SnapRow *base, const SnapRow *before, unsigned calm,
-                                 int64_t scale, unsigned moving, SnapRow *row) {
+                                    const SnapRow *base, const SnapRow *before, unsigned calm,
+                                    int64_t scale, unsigned moving, SnapRow *row) {
     SnapReference reference = {base->words, (before ? before : base)->words, calm, scale, moving};
     if (mode != SNAP_DECODING) self->draft.words = row->words;
     self->draft.length = 0;

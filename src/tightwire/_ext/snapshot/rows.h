@@ -2,8 +2,8 @@
  *
  * A row holds the state twice. The ordinary codecs work on its packed form, which
  * `_wire/columns.py` describes. The model works on its words: one for each column, and then its
- * tail. That has, column by column, a blob's bytes padded with zeros to whole words, or the words of
- * each item of a list.
+ * tail. That has, column by column, a blob's bytes padded with zeros to whole words, or the words
+ * of each item of a list.
  */
 #ifndef TW_SNAPSHOT_ROWS_H
 #define TW_SNAPSHOT_ROWS_H

@@ -1,6 +1,6 @@
 # One capture of a world, and the part of it that a client sees.
 
-cdef struct Item:
+cdef struct Resident:
     uint32_t id
     # The capture in which the entity appeared.
     uint64_t birth
@@ -13,7 +13,7 @@ cdef struct Item:
 cdef class Rows:
     """The entities of one capture, ascending by id once it is built. They never change then."""
 
-    cdef Item* items
+    cdef Resident* items
     cdef size_t count
     # Captures of one world share a lineage, and are numbered.
     cdef object lineage
@@ -28,7 +28,7 @@ cdef class Rows:
     cdef uint64_t used
 
     def __cinit__(self, size_t room, Rows earlier):
-        self.items = <Item*>allocate(room, sizeof(Item))
+        self.items = <Resident*>allocate(room, sizeof(Resident))
         self.lineage = object() if earlier is None else earlier.lineage
         self.serial = 0 if earlier is None else earlier.serial + 1
 
@@ -39,9 +39,9 @@ cdef class Rows:
         PyMem_Free(self.items)
         PyMem_Free(self.starts)
 
-    cdef inline void append(self, uint32_t id, SnapRow* owned, const Item* was) noexcept:
+    cdef inline void append(self, uint32_t id, SnapRow* owned, const Resident* was) noexcept:
         cdef bint lives_on = was != NULL and was.row.kind == owned.kind
-        self.items[self.count] = Item(id, was.birth if lives_on else self.serial, owned)
+        self.items[self.count] = Resident(id, was.birth if lives_on else self.serial, owned)
         self.count += 1
 
     cdef int put_in_order(self, str where) except -1:
@@ -68,7 +68,7 @@ cdef class Rows:
         for i in range(self.count):
             order.add(self.items[i].id, i)
         order.sort()
-        cdef Item* ordered = <Item*>allocate(self.count, sizeof(Item))
+        cdef Resident* ordered = <Resident*>allocate(self.count, sizeof(Resident))
         for i in range(self.count):
             ordered[i] = self.items[order.value(i)]
         PyMem_Free(self.items)
@@ -78,20 +78,20 @@ cdef class Rows:
                 raise EncodeError(f"the id {ordered[i].id} is used twice", where)
         return 0
 
-    cdef inline Item* find(self, uint32_t id) noexcept:
+    cdef inline Resident* find(self, uint32_t id) noexcept:
         cdef size_t at = <uint64_t>(id - self.items[0].id) >> self.shift if self.count else 0
         if at >= self.count:
             return NULL
         if self.starts == NULL:
             return &self.items[at]
         cdef size_t start = self.starts[at], count = self.starts[at + 1] - start
-        at = snap_search(self.items + start, sizeof(Item), count, id)
+        at = snap_search(self.items + start, sizeof(Resident), count, id)
         return &self.items[start + at] if at < count and self.items[start + at].id == id else NULL
 
     cdef Pairs places_of(self, object ids, str where):
         """Of those that it has, ascending. Some may repeat."""
         cdef Pairs places = new_pairs()
-        cdef const Item* item
+        cdef const Resident* item
         for key in plain_ids(ids):
             item = self.find(entity_id(key, where))
             if item != NULL:
@@ -115,8 +115,8 @@ cdef Rows variant_of(
     cdef Rows variant = Rows(rows.count, None)
     cdef Rows old = None if earlier is None else earlier.variants[target]
     cdef bytes has_kind = b"\1"
-    cdef const Item* item
-    cdef const Item* was
+    cdef const Resident* item
+    cdef const Resident* was
     cdef SnapRow* row
     cdef SnapDraft draft = SnapDraft(NULL, 0, 0, 0)
     cdef size_t i
@@ -145,7 +145,7 @@ cdef Rows variant_of(
                     row, variant.errors[item.id] = NULL, (error.args[0], error.path)
                     release(w.out.heap)
                     start_writer(&w, False, "world")
-            variant.items[i] = Item(item.id, item.birth, row)
+            variant.items[i] = Resident(item.id, item.birth, row)
             variant.count += 1
     finally:
         release(w.out.heap)
@@ -159,7 +159,7 @@ cdef class Scene:
     """What one client is to have. Its rows are borrowed from the capture's variants."""
 
     cdef Rows rows, seen, owned
-    cdef Item* items
+    cdef Resident* items
     cdef size_t count
     cdef bint copied
 
@@ -174,7 +174,7 @@ cdef class Scene:
             return 0
         cdef size_t i, at, cursor = 0, count = self.rows.count if visible is None else visible.count
         cdef Rows source
-        self.items, self.copied = <Item*>allocate(count, sizeof(Item)), True
+        self.items, self.copied = <Resident*>allocate(count, sizeof(Resident)), True
         for i in range(count):
             at = i if visible is None else visible.key(i)
             if i and visible is not None and at == visible.key(i - 1):

@@ -104,6 +104,9 @@ cdef class SnapshotSender:
             source = world
             scene.rows = source.current()
         else:
+            if visible is not None and isinstance(world, Mapping):
+                visible = list(plain_ids(visible))
+                world = part_of(world, visible + self.link.ledger.ids_in_the_world())
             scene.rows = source.rows_of(as_dict(world, "a world must map ids to entities"), None)
         cdef EntityLayout layout = self.layout_in(source)
         cdef Pairs shown = None if visible is None else scene.rows.places_of(visible, "visible")
@@ -132,6 +135,16 @@ cdef class SnapshotSender:
         """Has `trace` hold the rows of each packet, or with None stops. Returns the `Layout`."""
         self.link.trace = trace
         return self.layout.layout
+
+
+cdef dict part_of(object world, list ids):
+    """All of a mapping that matters to a client: what it sees, and what it may still be showing."""
+    cdef dict part = {}
+    for key in ids:
+        id = entity_id(key, "visible")
+        if id in world:
+            part[id] = world[id]
+    return part
 
 
 cdef int64_t tick_number(object tick) except -1:

@@ -126,7 +126,7 @@ static SnapStatus snap_open_items(SnapItems *items, const SnapKind *kind, const 
     uint32_t bits = 0;
     for (uint32_t i = 0; i < kind->column_count; i++) bits += kind->columns[i].bits;
     /* One narrow item is found anywhere, so it takes several to tell where a run comes from. */
-    *items = (SnapItems){words, count, kind->column_count, .group = bits < 16 ? 4 : 1};
+    *items = (SnapItems){words, count, kind->column_count, .group = 1 + 15 / bits};
     if (!kind->has_tail) return SNAP_OK;
     if (!(items->starts = PyMem_Calloc(count + 1, sizeof(size_t)))) return SNAP_NO_MEMORY;
     uint64_t unused = 0;
@@ -148,7 +148,8 @@ TW_INLINE SnapSpan snap_items(const SnapItems *items, size_t first, size_t count
 }
 
 /* How many items agree from `i` and `j` on, up to `most`. */
-static size_t snap_run(const SnapItems *now, size_t i, const SnapItems *old, size_t j, size_t most) {
+static size_t snap_run(const SnapItems *now, size_t i, const SnapItems *old, size_t j,
+                       size_t most) {
     size_t run = 0;
     for (; run < most && i + run < now->count && j + run < old->count; run++) {
         SnapSpan a = snap_items(now, i + run, 1), b = snap_items(old, j + run, 1);
@@ -165,18 +166,23 @@ static size_t snap_hash_items(const SnapItems *items, size_t first, const SnapIt
     return hash >> (32 - old->hash_bits);
 }
 
-/* Where the items from `i` on may stand in the old list, or its count. */
+/* Where the items from `i` on stand in the old list, or its count if they are not found. */
 static size_t snap_look_up_items(const SnapItems *now, size_t i, SnapItems *old) {
-    if (old->count < old->group || i + old->group > now->count) return old->count;
-    if (!old->by_hash) {
-        old->hash_bits = snap_width((uint32_t)(old->count / 2)) + 1;
+    enum { TRIES = 4 };
+    if (old->count < old->group) return old->count;
+    if (!old->hash_bits) {
+        old->hash_bits = old->count >> 24 ? 26 : snap_width((uint32_t)old->count) + 2;
         old->by_hash = PyMem_Calloc((size_t)1 << old->hash_bits, sizeof *old->by_hash);
-        if (!old->by_hash) return old->count;
-        for (size_t j = old->count - old->group + 1; j--;)
+        for (size_t j = old->count - old->group + 1; old->by_hash && j--;)
             old->by_hash[snap_hash_items(old, j, old)] = (uint32_t)j + 1;
     }
-    uint32_t found = old->by_hash[snap_hash_items(now, i, old)];
-    return found ? found - 1 : old->count;
+    /* Another item may have taken this one's place in the table, but hardly those of the next too. */
+    for (size_t on = 0; old->by_hash && on < TRIES && i + on + old->group <= now->count; on++) {
+        size_t found = old->by_hash[snap_hash_items(now, i + on, old)];
+        if (found > on && snap_run(now, i, old, found - 1 - on, old->group) == old->group)
+            return found - 1 - on;
+    }
+    return old->count;
 }
 
 enum { SNAP_KEEP, SNAP_EDIT, SNAP_INSERT };
@@ -188,7 +194,8 @@ static unsigned snap_choose_edit(const SnapItems *now, size_t i, SnapItems *old,
     size_t j = *from;
     if (snap_run(now, i, old, j, 1)) return SNAP_KEEP;
     /* A place that wraps below zero is as much out of range as one past the end. */
-    size_t places[] = {j, j + 1, i + old->count - now->count, j + 2, snap_look_up_items(now, i, old)};
+    size_t places[] = {j, j + 1, i + old->count - now->count, j + 2,
+                       snap_look_up_items(now, i, old)};
     /* Going on in step is the cheapest, so a run elsewhere has to outdo it. */
     size_t longest = snap_run(now, i + 1, old, j + 1, FAR_ENOUGH) + old->group / 2;
     for (size_t k = 1; k < 5; k++) {

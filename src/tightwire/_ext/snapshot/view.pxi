@@ -15,6 +15,7 @@ cdef class Update:
     cdef Entries entries
     cdef Pairs unsettled
     cdef uint64_t count, weight
+    cdef bint is_shown
 
 
 @cython.final
@@ -40,11 +41,11 @@ cdef class View:
         cdef Update update = Update.__new__(Update)
         update.entries, update.unsettled = new_entries(), new_pairs()
         update.count, update.weight = self.shown.count, self.shown.weight
-        cdef Pairs old = self.everything(frame.sequence) if rebased or anew else self.unsettled
         cdef Entries patch = frame.patch
         cdef size_t i = 0, j = 0, records = patch.count
         cdef uint32_t id, stamp, now = <uint32_t>frame.sequence
         cdef uint32_t reach = frame.sequence - frame.baseline if frame.baseline else MAX_AGE
+        cdef Pairs old = self.known(0, UINT32_MAX, now) if rebased or anew else self.unsettled
         cdef SnapEntry* held
         cdef SnapEntry* shown
         cdef bint same
@@ -71,25 +72,26 @@ cdef class View:
         patch.tidy()
         return update
 
-    cdef Pairs everything(self, uint64_t now):
+    cdef Pairs known(self, uint64_t id, uint64_t last, uint32_t stamp):
+        """The ids in that range which the view, the base or any held frame may have."""
         cdef Pairs ids = new_pairs()
-        cdef uint64_t id = 0
-        cdef size_t at = 0
+        cdef size_t at = self.unsettled.search(id)
         cdef const SnapEntry* entry
         while True:
             entry = snap_seek(&self.shown, id, 0)
-            id = <uint64_t>UINT32_MAX + 1 if entry == NULL else entry.id
+            id = last + 1 if entry == NULL else entry.id
             if at < self.unsettled.count and self.unsettled.key(at) <= id:
                 id, at = self.unsettled.key(at), at + 1
-            if id > UINT32_MAX:
+            if id > last:
                 return ids
-            ids.add(id, <uint32_t>now)
+            ids.add(id, stamp)
             id += 1
 
     cdef int consider(self, Update update, const SnapEntry* entry, uint64_t now, bint anew) \
             except -1:
         cdef const SnapEntry* shown = snap_get(&self.shown, entry.id)
-        cdef SnapEntry change = SnapEntry(entry.id, 0, 0, UNMARKED, 0, now, entry.row, row_in(shown))
+        cdef SnapEntry change = no_entry(entry.id)
+        change.born, change.row, change.before = now, entry.row, row_in(shown)
         # A keyframe can also lead back to before an entity was shown.
         cdef bint another = shown == NULL or anew or not entry.born <= shown.born <= now
         if entry.row == NULL:
@@ -108,11 +110,12 @@ cdef class View:
         update.weight -= 0 if shown == NULL else shown.row.weight
         return 0
 
-    cdef int commit(self, Update update) except -1:
+    cdef int show(self, Update update) except -1:
+        """Leaves in the update what it has replaced, for `give_up`."""
         cdef size_t i
         for i in range(update.entries.count):
             snap_drop_row(update.entries.items[i].before)
             update.entries.items[i].before = NULL
         update.entries.swap_with(&self.shown)
-        self.unsettled = update.unsettled
+        update.is_shown = True
         return 0

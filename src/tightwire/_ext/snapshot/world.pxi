@@ -128,7 +128,7 @@ cdef class SnapshotWorld:
         cdef size_t room = len(entities)
         cdef Rows old = self.rows, rows = Rows(room, old)
         cdef SnapDraft draft = SnapDraft(NULL, 0, 0, 0)
-        cdef const Item* was
+        cdef const Resident* was
         cdef SnapRow* row
         cdef uint32_t id
         cdef Writer w
@@ -153,7 +153,7 @@ cdef class SnapshotWorld:
         cdef Rows old = self.rows, rows = Rows(len(ids), old)
         cdef int64_t i, bits = self.layout.bits_of_a_row(), size = (bits + 7) >> 3
         cdef SnapDraft draft = SnapDraft(NULL, 0, 0, 0)
-        cdef const Item* was
+        cdef const Resident* was
         cdef SnapRow* row
         cdef uint32_t id
         cdef bytearray scratch = bytearray(size + TW_SLACK)
