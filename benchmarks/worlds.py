@@ -37,6 +37,8 @@ def run(bench: Bench) -> Iterator[Table]:
     sizes = f"in a world of {large:,}, and of {small:,}"
     times = [encoding(count, ticks, 1 if bench.quick else 5) for count in (large, small)]
     add(f"`encode` of {SEEN} entities {sizes}", times[0], times[1], duration)
+    times = race(bench, [looking(large), looking(small)], ticks, 1, 3 * LAG)
+    add("the same for one client, whose view moves over a still world", times[0], times[1], duration)
     times = race(bench, [applying(large, ticks), applying(small, ticks)], ticks, 1, 3 * LAG)
     add(f"`apply` of {MOVING} changes {sizes}", times[0], times[1], duration)
     times = race(bench, finding(middle, ticks), ticks, 1) / QUERIES
@@ -85,6 +87,19 @@ def encoding(count: int, ticks: int, runs: int) -> float:
                         raise RoundTripError("the visible entities")
                     own_acks.append(receiver.ack)
     return float(best[3 * LAG :].mean()) / CLIENTS
+
+
+def looking(count: int) -> Stream:
+    """With no capture between its packets, a sender's own state stays in the processor's cache."""
+    ids = sorted(random.Random(0).sample(range(3 * count), count))
+    world, order = tw.SnapshotWorld(Dot), random.Random(1).sample(ids, 2 * SEEN)
+    world.capture(scattered(count), ids=ids)
+
+    def start() -> Callable[[int], object]:
+        sender = tw.SnapshotSender(Dot, ordered=True)
+        return lambda tick: sender.encode(world, visible=order[3 * tick : 3 * tick + SEEN])
+
+    return start
 
 
 def applying(count: int, ticks: int) -> Stream:

@@ -35,7 +35,7 @@ TW_INLINE void snap_drop_entry(SnapEntry *entry) {
 
 TW_INLINE void snap_prefetch(const void *start, size_t bytes) {
 #ifdef __GNUC__
-    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)start + at, 1);
+    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)start + at);
 #else
     (void)start, (void)bytes;
 #endif
@@ -83,8 +83,8 @@ typedef struct {
     size_t block_count, room;
     size_t count;
     uint64_t weight;
-    /* The block that was last looked in. */
-    size_t finger;
+    /* The block that was last looked in, and the place there. */
+    size_t finger, place;
 } SnapMap;
 
 TW_INLINE size_t snap_find_block(SnapMap *map, uint64_t id) {
@@ -92,11 +92,18 @@ TW_INLINE size_t snap_find_block(SnapMap *map, uint64_t id) {
                snap_search_on(map->blocks, sizeof(SnapBlock), map->block_count, id, map->finger);
 }
 
+TW_INLINE size_t snap_find_in_block(SnapMap *map, const SnapBlock *block, uint64_t id) {
+    size_t at = map->place;
+    if (at >= block->count || block->entries[at].id != id)
+        at = snap_search(block->entries, sizeof(SnapEntry), block->count, id);
+    return map->place = at;
+}
+
 /* Of the entries whose id is not below `id`, the one after the first `skip`. NULL if too few. */
 static SnapEntry *snap_seek(SnapMap *map, uint64_t id, size_t skip) {
     size_t at = snap_find_block(map, id);
     if (at == map->block_count) return NULL;
-    skip += snap_search(map->blocks[at].entries, sizeof(SnapEntry), map->blocks[at].count, id);
+    skip += snap_find_in_block(map, map->blocks + at, id);
     for (; at < map->block_count; skip -= map->blocks[at++].count)
         if (skip < map->blocks[at].count) return map->blocks[at].entries + skip;
     return NULL;
@@ -154,7 +161,7 @@ static SnapStatus snap_swap(SnapMap *map, SnapEntry *entry) {
     if (!map->block_count && !snap_insert_block(map, 0)) return SNAP_NO_MEMORY;
     at -= at == map->block_count;
     SnapBlock *block = map->blocks + at;
-    size_t i = snap_search(block->entries, sizeof *entry, block->count, entry->id);
+    size_t i = snap_find_in_block(map, block, entry->id);
     SnapEntry old = {.id = entry->id};
     if (i < block->count && block->entries[i].id == entry->id) {
         old = block->entries[i];

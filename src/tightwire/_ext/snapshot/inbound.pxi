@@ -111,7 +111,8 @@ cdef class Inbound:
                 if frame.patch.items[i].mark & WATCHED:
                     frame.watch.add(frame.patch.items[i].id, 0)
         body.require_end()
-        arrival.update = self.view.plan(frame, &empty, self.ordered or self.base.count, anew)
+        cdef bint rebased = self.ordered or self.base.count
+        arrival.update = self.view.plan(frame, &empty, rebased, anew, self.ordered)
         return arrival
 
     cdef bint will_follow(self, uint32_t identity, uint64_t sequence) noexcept:
@@ -178,7 +179,7 @@ cdef class Inbound:
             if not self.ordered and (body.frame.partial or baseline.partial):
                 body.require(body.raw(16, 0) == arrival.standing.trail >> 16)
             body.require_end()
-            arrival.update = self.view.plan(body.frame, &self.base, False, False)
+            arrival.update = self.view.plan(body.frame, &self.base, False, False, self.ordered)
         except BaseException:
             self.give_up(arrival)
             raise

@@ -70,8 +70,9 @@ cdef class Slots:
 
     cdef inline Slot* find(self, uint32_t id, size_t* cursor) noexcept:
         cdef size_t at = snap_search_on(self.items, sizeof(Slot), self.count, id, cursor[0])
-        cursor[0] = at
-        return &self.items[at] if at < self.count and self.items[at].id == id else NULL
+        cdef bint found = at < self.count and self.items[at].id == id
+        cursor[0] = at + found
+        return &self.items[at] if found else NULL
 
 
 @cython.final
@@ -155,6 +156,8 @@ cdef class Ledger:
         cdef size_t i
         for i in range(self.slots.count):
             glance = &self.glances[i]
+            if end - item > BATCH and i + BATCH < self.slots.count:
+                snap_prefetch(item[BATCH].row, item[BATCH].row != glance[BATCH].row)
             while item < end and unlikely(item.id < glance.id):
                 add_newcomer(agenda, item, rank, now)
                 item += 1
@@ -172,6 +175,8 @@ cdef class Ledger:
                     rank, settled, item = rank + 1, settled + 1, item + 1
                     continue
             slot.rank = rank
+            snap_prefetch(slot.base.row, 64 * (slot.base.row != NULL))
+            snap_prefetch(slot.base.before, 64 * (slot.base.before != NULL))
             rank += slot.base.row != NULL
             agenda.held_count += slot.shown
             agenda.held_weight += slot.claim
@@ -233,23 +238,23 @@ cdef class Ledger:
     cdef void merge(self, Frame frame) noexcept:
         """The client has this packet, so it becomes part of the base. That uses up its patch."""
         cdef size_t i, at = 0
-        cdef SnapEntry* entry
-        cdef Slot* slot
+        cdef uint32_t places[BATCH]
         # Other clients have had their turns since these were in the cache.
         snap_prefetch(frame.patch.items, frame.patch.count * sizeof(SnapEntry))
         snap_prefetch(self.glances, min(self.slots.count, 8 * frame.patch.count) * sizeof(Glance))
-        for i in range(frame.patch.count if self.slots.count else 0):
-            at = self.search(frame.patch.items[i].id, at)
-            snap_prefetch(self.slots.items + at, sizeof(Slot))
-        at = 0
-        for i in range(frame.patch.count):
-            entry = &frame.patch.items[i]
-            slot = self.find(entry.id, &at)
-            if slot == NULL:
-                continue
+        for i in range(frame.patch.count + BATCH if self.slots.count else 0):
+            if i >= BATCH:
+                self.merge_entry(frame.sequence, &frame.patch.items[i - BATCH], places[i % BATCH])
+            if i < frame.patch.count:
+                places[i % BATCH] = at = self.search(frame.patch.items[i].id, at)
+                snap_prefetch(self.slots.items + at, sizeof(Slot))
+
+    cdef inline void merge_entry(self, uint64_t sequence, SnapEntry* entry, size_t at) noexcept:
+        cdef Slot* slot = self.slots.items + at
+        if at < self.slots.count and slot.id == entry.id:
             slot.base, entry[0] = entry[0], slot.base
-            slot.doubt &= frame.sequence < slot.born
-            slot.settled = frame.sequence >= slot.since and snap_rows_equal(slot.base.row, slot.row)
+            slot.doubt &= sequence < slot.born
+            slot.settled = sequence >= slot.since and snap_rows_equal(slot.base.row, slot.row)
             self.glances[at].row = settled_row(slot)
             if slot.settled:
                 slot.shown, slot.weight = slot.row != NULL, 0

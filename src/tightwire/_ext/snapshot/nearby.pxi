@@ -2,7 +2,8 @@
 
 cdef struct Point:
     double at[3]
-    uint32_t id, cell
+    # Its place in `Grid.ids`.
+    uint32_t id, name
 
 
 @cython.final
@@ -13,7 +14,9 @@ cdef class Grid:
     # By cell, row after row, once it is built.
     cdef Point* points
     cdef size_t count
-    # The ids of those that have no position.
+    # Each id as an object, since making them anew would be much of a query's time.
+    cdef list ids
+    # Those that have no position.
     cdef Pairs everywhere
     cdef int axes[2]
     cdef double origin[2]
@@ -23,37 +26,46 @@ cdef class Grid:
 
     def __cinit__(self, size_t room):
         self.points, self.everywhere = <Point*>allocate(room, sizeof(Point)), new_pairs()
+        self.ids = []
 
     def __dealloc__(self):
         PyMem_Free(self.points)
         PyMem_Free(self.starts)
 
-    cdef inline void add(self, uint32_t id, const double* at) noexcept:
-        """One that is not finite is near to nothing."""
-        if isfinite(at[0]) and isfinite(at[1]) and isfinite(at[2]):
+    cdef inline int add(self, uint32_t id, object key, const double* at) except -1:
+        """With no position it is near to everything, and with one that is not finite to nothing."""
+        cdef uint32_t name = len(self.ids)
+        self.ids.append(key if type(key) is int else tw_new_int(id))
+        if at == NULL:
+            self.everywhere.add(id, name)
+        elif isfinite(at[0]) and isfinite(at[1]) and isfinite(at[2]):
             memcpy(self.points[self.count].at, at, 3 * sizeof(double))
-            self.points[self.count].id = id
+            self.points[self.count].id, self.points[self.count].name = id, name
             self.count += 1
+        return 0
 
-    cdef int add_entity(self, uint32_t id, object entity, object getter) except -1:
+    cdef int add_entity(self, uint32_t id, object key, object entity, object getter) except -1:
         cdef double[3] at = [0, 0, 0]
         cdef int axis = 0
         if getter is None:
-            return self.everywhere.add(id, 0)
+            return self.add(id, key, NULL)
         try:
             for number in <tuple>getter(entity):
                 if number is None:
-                    return self.everywhere.add(id, 0)
+                    return self.add(id, key, NULL)
                 at[axis] = PyFloat_AsDouble(number)
                 axis += 1
         except (AttributeError, LookupError, TypeError) as error:
             raise EncodeError(f"its position cannot be read: {error}", f"world[{id}]") from error
-        self.add(id, at)
-        return 0
+        return self.add(id, key, at)
 
     cdef inline size_t cell(self, int side, double at) noexcept:
         cdef double place = (at - self.origin[side]) * self.cells_per_unit
         return <size_t>min(place, <double>(self.cells[side] - 1)) if place > 0 else 0
+
+    cdef inline size_t cell_of(self, const Point* point) noexcept:
+        cdef size_t row = self.cell(1, point.at[self.axes[1]])
+        return row * self.cells[0] + self.cell(0, point.at[self.axes[0]])
 
     cdef void measure(self) noexcept:
         cdef double[3] low = [INFINITY, INFINITY, INFINITY]
@@ -79,19 +91,17 @@ cdef class Grid:
     cdef int build(self) except -1:
         self.measure()
         cdef size_t i, cells = self.cells[0] * self.cells[1]
-        cdef Point* point
+        cdef uint32_t* start
         self.starts = <uint32_t*>allocate(cells + 2, sizeof(uint32_t))
         cdef Point* ordered = <Point*>allocate(self.count, sizeof(Point))
         for i in range(self.count):
-            point = &self.points[i]
-            point.cell = self.cell(1, point.at[self.axes[1]]) * self.cells[0]
-            point.cell += self.cell(0, point.at[self.axes[0]])
-            self.starts[point.cell + 2] += 1
+            self.starts[self.cell_of(&self.points[i]) + 2] += 1
         for i in range(cells):
             self.starts[i + 2] += self.starts[i + 1]
         for i in range(self.count):
-            ordered[self.starts[self.points[i].cell + 1]] = self.points[i]
-            self.starts[self.points[i].cell + 1] += 1
+            start = &self.starts[self.cell_of(&self.points[i]) + 1]
+            ordered[start[0]] = self.points[i]
+            start[0] += 1
         PyMem_Free(self.points)
         self.points = ordered
         return 0
@@ -105,7 +115,7 @@ cdef class Grid:
         cdef size_t i, row, start, end
         cdef const Point* point
         for i in range(self.everywhere.count):
-            found.add(self.everywhere.key(i), 0)
+            found.add(self.everywhere.key(i), self.everywhere.value(i))
         for row in range(self.cell(1, down - reach), self.cell(1, down + reach) + 1):
             start = self.starts[row * self.cells[0] + left]
             end = self.starts[row * self.cells[0] + right + 1]
@@ -113,10 +123,10 @@ cdef class Grid:
             for i in range(start, end):
                 point = &self.points[i]
                 x, y, z = point.at[0] - centre[0], point.at[1] - centre[1], point.at[2] - centre[2]
-                found.items[found.count] = <uint64_t>point.id << 32
+                found.items[found.count] = <uint64_t>point.id << 32 | point.name
                 found.count += x * x + y * y + z * z <= radius * radius
         found.sort()
         cdef list ids = tw_new_list(found.count)
         for i in range(found.count):
-            tw_add_item(ids, tw_new_int(found.key(i)))
+            tw_add_item(ids, self.ids[found.value(i)])
         return ids

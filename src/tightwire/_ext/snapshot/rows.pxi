@@ -1,5 +1,10 @@
 # One capture of a world, and the part of it that a client sees.
 
+cdef enum:
+    # How far ahead memory is fetched.
+    BATCH = 16
+
+
 cdef struct Resident:
     uint32_t id
     # The capture in which the entity appeared.
@@ -78,8 +83,11 @@ cdef class Rows:
                 raise EncodeError(f"the id {ordered[i].id} is used twice", where)
         return 0
 
+    cdef inline size_t bucket(self, uint32_t id) noexcept:
+        return <uint64_t>(id - self.items[0].id) >> self.shift if self.count else 0
+
     cdef inline Resident* find(self, uint32_t id) noexcept:
-        cdef size_t at = <uint64_t>(id - self.items[0].id) >> self.shift if self.count else 0
+        cdef size_t at = self.bucket(id)
         if at >= self.count:
             return NULL
         if self.starts == NULL:
@@ -92,10 +100,25 @@ cdef class Rows:
         """Of those that it has, ascending. Some may repeat."""
         cdef Pairs places = new_pairs()
         cdef const Resident* item
+        cdef uint32_t id
+        cdef size_t i, at, count = 0
+        # In a large world each step would wait for memory, so each is begun for all ids at once.
         for key in plain_ids(ids):
-            item = self.find(entity_id(key, where))
+            id = entity_id(key, where)
+            at = self.bucket(id)
+            if at < self.count:
+                places.add(id, at)
+                if self.starts != NULL:
+                    snap_prefetch(self.starts + at, 1)
+        for i in range(places.count):
+            at = places.value(i)
+            snap_prefetch(self.items + (at if self.starts == NULL else self.starts[at]), 65)
+        for i in range(places.count):
+            item = self.find(places.key(i))
             if item != NULL:
-                places.add(item - self.items, 0)
+                places.items[count] = <uint64_t>(item - self.items) << 32
+                count += 1
+        places.count = count
         places.sort()
         return places
 

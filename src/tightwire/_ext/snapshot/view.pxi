@@ -33,10 +33,11 @@ cdef class View:
     def __dealloc__(self):
         snap_clear_map(&self.shown)
 
-    cdef Update plan(self, Frame frame, SnapMap* base, bint rebased, bint anew):
+    cdef Update plan(self, Frame frame, SnapMap* base, bint rebased, bint anew, bint ordered):
         """Also completes the frame's patch, so that it holds whichever others are merged first.
 
         With `rebased` the base has been emptied. With `anew` the frame is another sender's.
+        If `ordered`, it is merged before the next, so what it does to both never differs.
         """
         cdef Update update = Update.__new__(Update)
         update.entries, update.unsettled = new_entries(), new_pairs()
@@ -53,7 +54,8 @@ cdef class View:
             if i < records and (j == old.count or patch.items[i].id <= old.key(j)):
                 j += j < old.count and patch.items[i].id == old.key(j)
                 self.consider(update, &patch.items[i], frame.sequence, anew)
-                update.unsettled.add(patch.items[i].id, now)
+                if not ordered or patch.items[i].mark == PREVIEW or patch.items[i].mark == OUSTED:
+                    update.unsettled.add(patch.items[i].id, now)
                 i += 1
                 continue
             id, stamp = old.key(j), old.value(j)

@@ -142,7 +142,7 @@ cdef class SnapshotWorld:
                 row = self.layout.row_of(&w, &draft, id, entity, NULL if was == NULL else was.row)
                 rows.append(id, row, was)
                 if grid is not None:
-                    grid.add_entity(id, entity, self.getters[row.kind])
+                    grid.add_entity(id, key, entity, self.getters[row.kind])
         finally:
             release(w.out.heap)
             snap_free_draft(&draft)
@@ -169,7 +169,7 @@ cdef class SnapshotWorld:
         finally:
             snap_free_draft(&draft)
         if grid is not None:
-            self.place_array(array, rows, grid)
+            self.place_array(array, ids, rows, grid)
         return self.finish(rows, old, None, "ids")
 
     cdef bytes pack_array(self, object array, list ids):
@@ -194,7 +194,7 @@ cdef class SnapshotWorld:
         finally:
             release(w.out.heap)
 
-    cdef int place_array(self, object array, Rows rows, Grid grid) except -1:
+    cdef int place_array(self, object array, list ids, Rows rows, Grid grid) except -1:
         from tightwire._wire.positions import coordinates_of
 
         cdef bytes numbers = coordinates_of(array, self.axes)
@@ -202,7 +202,7 @@ cdef class SnapshotWorld:
         if <size_t>len(numbers) != 3 * sizeof(double) * rows.count:
             raise RuntimeError("the array changed while it was being encoded")
         for i in range(rows.count):
-            grid.add(rows.items[i].id, <const double*>bytes_data(numbers) + 3 * i)
+            grid.add(rows.items[i].id, ids[i], <const double*>bytes_data(numbers) + 3 * i)
         return 0
 
 
