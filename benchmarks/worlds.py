@@ -38,7 +38,9 @@ def run(bench: Bench) -> Iterator[Table]:
     times = [encoding(count, ticks, 1 if bench.quick else 5) for count in (large, small)]
     add(f"`encode` of {SEEN} entities {sizes}", times[0], times[1], duration)
     times = race(bench, [looking(large), looking(small)], ticks, 1, 3 * LAG)
-    add("the same for one client, whose view moves over a still world", times[0], times[1], duration)
+    add(
+        "the same for one client, whose view moves over a still world", times[0], times[1], duration
+    )
     times = race(bench, [applying(large, ticks), applying(small, ticks)], ticks, 1, 3 * LAG)
     add(f"`apply` of {MOVING} changes {sizes}", times[0], times[1], duration)
     times = race(bench, finding(middle, ticks), ticks, 1) / QUERIES

@@ -224,7 +224,7 @@ class Forger:
             *parcel, data = self.some_parcel()
             start = rng.choice([0, 0, rng.randrange(len(data) + 1)])
             stop = rng.choice([len(data), rng.randint(start, len(data))]) + self.slips()
-            pen.script += [*parcel, start, stop - start, rng.random() < 0.3, *data[start:stop]]
+            pen.script += [*parcel, start, stop - start, *data[start:stop]]
         elif action == patch.REWIND and rng.random() < 0.1:
             pen.script += [patch.REWIND] * rng.choice([14, 15])
         return action

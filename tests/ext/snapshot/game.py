@@ -163,15 +163,16 @@ class Link:
 class Connection:
     """A sender and a receiver with nothing lost, and acks that come `lag` snapshots late."""
 
-    def __init__(self, type=Entity, lag=1, **both):
+    def __init__(self, type=Entity, lag=1, ack_every=1, **both):
         self.sender = tw.SnapshotSender(type, seed=0, **both)
         self.receiver = tw.SnapshotReceiver(type, **both)
         self.acks = [None] * (lag - 1)
+        self.skips = itertools.cycle(range(ack_every))
 
     def send(self, world, **options):
         self.packet = self.sender.encode(world, **options)
         received = self.receiver.decode(self.packet)
-        self.acks.append(self.receiver.ack)
+        self.acks.append(None if next(self.skips) else self.receiver.ack)
         self.sender.ack(self.acks.pop(0))
         return received
 

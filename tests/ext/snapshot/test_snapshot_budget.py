@@ -109,6 +109,56 @@ def test_large_entity_that_never_rests_keeps_moving_forwards():
     assert len(set(shown)) > 12
 
 
+def test_large_entities_need_only_one_ack_each():
+    rng, connection = random.Random(0), Connection(bytes, lag=6, ack_every=10)
+    world = {id: rng.randbytes(3000) for id in range(5)}
+    assert [connection.send(world, max_bytes=300) for _ in range(110)][-1] == world
+
+
+def test_large_entity_with_small_changes_catches_up():
+    rng, connection = random.Random(0), Connection(list[bytes], lag=6, ack_every=3)
+    log = [rng.randbytes(20) for _ in range(200)]
+    for tick in range(200):
+        log = [*log[1:], rng.randbytes(20)]
+        assert connection.send({1: log}, max_bytes=300) == {1: log} or tick < 150
+
+
+def test_large_entity_with_no_priority_gets_the_spare_room_and_only_that():
+    rng, connection = random.Random(0), Connection(bytes)
+    large, options = rng.randbytes(3000), {"max_bytes": 300, "priority": {0: 0}}
+    for tick in range(40):
+        world = {0: large, 1: rng.randbytes(260 if 3 < tick < 20 else 1)}
+        received = connection.send(world, **options)
+        assert received[1] == world[1]
+    assert received == world
+
+
+def test_silent_client_does_not_make_a_large_entity_that_cannot_wait_raise():
+    connection, large = Connection(tuple[tw.u8, bytes], lag=3), random.Random(0).randbytes(2000)
+    options = {"max_bytes": 300, "priority": {1: math.inf}}
+    for _ in range(4):
+        connection.send({1: (0, large)})
+    for tick in range(100):
+        connection.sender.encode({1: (tick, large)}, **options)
+    for tick in range(30):
+        received = connection.send({1: (tick, large)}, **options)
+    assert received == {1: (29, large)}
+
+
+def test_removals_take_turns_when_acks_come_too_late():
+    connection, ids = Connection(tw.u8, lag=70), random.Random(0).sample(range(2**32), 400)
+    connection.send(dict.fromkeys(ids, 0))
+    world = dict.fromkeys(ids[::2], 0)
+    assert [connection.send(world, max_bytes=300) for _ in range(20)][-1] == world
+
+
+def test_entity_can_grow_into_what_others_freed_when_acks_come_too_late():
+    connection = Connection(bytes, lag=70, max_blob_bytes=1000)
+    connection.send({id: random.Random(id).randbytes(45) for id in range(20)})
+    world = dict.fromkeys(range(20), b"") | {0: random.Random(0).randbytes(900)}
+    assert [connection.send(world, max_bytes=300) for _ in range(300)][-1] == world
+
+
 def test_entity_that_shrinks_does_not_wait_for_its_large_state():
     connection = Connection(bytes)
     connection.send({1: random.Random(0).randbytes(50_000)}, max_bytes=100)

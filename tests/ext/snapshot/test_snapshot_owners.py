@@ -94,6 +94,15 @@ def test_sender_that_was_given_owned_makes_no_keyframe():
         sender.keyframe()
 
 
-def test_mask_is_not_taken_for_owned_ids():
-    with pytest.raises(tw.EncodeError, match="owned: True is not an entity id"):
-        tw.SnapshotSender(Hero).encode({1: Hero(1)}, owned=[True])
+def test_large_secret_stops_on_its_way_when_the_entity_is_lost():
+    rng, connection = random.Random(0), Connection(tuple[bytes, Card])
+    world = {1: (rng.randbytes(3000), Card(True, 9))}
+    connection.send(world, owned=[1], max_bytes=300)
+    seen = [connection.send(world, max_bytes=300) for _ in range(20)]
+    assert {each[1][1].value for each in seen if each} == {0}
+
+
+@pytest.mark.parametrize("mask", [[True], {1: False}])
+def test_mask_is_not_taken_for_owned_ids(mask):
+    with pytest.raises(tw.EncodeError, match=r"owned: .*True"):
+        tw.SnapshotSender(Hero).encode({1: Hero(1)}, owned=mask)

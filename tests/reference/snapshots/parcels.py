@@ -23,18 +23,15 @@ def read_bytes(coder, parcel, offset, length):
 def read_piece(schema, coder, state, frame):
     parcel = read_parcel(schema, coder, frame.sequence, state.parcel)
     offset, length = coder.raw(width(parcel.size)), coder.raw(width(parcel.size))
-    promise = coder.raw(1)
     require(offset + length <= parcel.size, "a piece outside its parcel")
     parcel = read_bytes(coder, parcel, offset, length)
-    if len(parcel.data) < parcel.size:
-        require(not promise, "a promise of a parcel that has not come")
-    else:
+    if len(parcel.data) == parcel.size:
         if not parcel.opened:
             inner = Coder(bytes(parcel.data[place] for place in range(parcel.size)))
             parcel = parcel._replace(opened=open_parcel(schema, inner, parcel.sequence, state.base))
         id, entry = parcel.opened
         frame.patch[id] = entry._replace(stamp=frame.sequence)
-        frame.preview = None if promise else id
+        frame.has_whole_parcel = True
     state.parcel = parcel
 
 

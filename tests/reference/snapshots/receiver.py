@@ -196,6 +196,7 @@ class Receiver:
 
         state.view, state.stale = view, stale | reader.stale_of(view.keys())
         if not self.ordered:
+            frame.digest ^= 2**31 * frame.has_whole_parcel
             held = state.held | {frame.sequence: frame}
             state.held = {n: each for n, each in held.items() if n + 64 > frame.sequence}
         if not frame.partial and not frame.keyframe:

@@ -61,7 +61,7 @@ class Frame:
     patch: dict = field(default_factory=dict)
     # Removals by plain id, as (first, last, removal). One may span 2^32 ids.
     sweeps: list = field(default_factory=list)
-    preview: int | None = None
+    has_whole_parcel: bool = False
     world: dict | None = None
     watch: frozenset = frozenset()
     stats: dict = field(default_factory=dict)
@@ -82,7 +82,6 @@ class Frame:
 
     def applied_to(self, base):
         patch = self.patch_for(base)
-        patch.pop(self.preview, None)
         return {id: entry for id, entry in (base | patch).items() if isinstance(entry, Entry)}
 
 

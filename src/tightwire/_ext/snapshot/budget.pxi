@@ -4,9 +4,8 @@
 cdef enum:
     # What may follow the last record: END, `listed`, the trail, and the coder's last bit.
     CLOSING_BITS = 15 + 10 + 16 + 1
-    BITS_OF_A_REMOVAL = 3
     LEAST_BITS_FOR_A_PIECE = 128
-    ROUNDS = 4
+    ROUNDS = 5
     MISSES_WHEN_FULL = 3
 
 
@@ -21,6 +20,17 @@ cdef inline uint32_t heaviest_first(const Slot* slot, uint64_t now) noexcept:
     return ~pattern >> 15 << 8 | lot >> 24
 
 
+cdef inline int tier_of(const Slot* slot) noexcept:
+    """A round picks from one tier, since within a round the high ids can lose their turns."""
+    return 0 if not slot.weight else 1 + slot.missed
+
+
+cdef struct Gauge:
+    # The bits of a usual record of some sort, and the sum and count of those in this packet.
+    double typical
+    size_t bits, count
+
+
 @cython.final
 @cython.internal
 @cython.no_gc
@@ -31,12 +41,14 @@ cdef class Budget:
     cdef Slot* slots
     cdef uint64_t now, acked
     cdef size_t max_bytes
-    # The bits of a usual record with a row, and the sum and count of those in this packet.
-    cdef double typical
-    cdef size_t row_bits, row_count
+    cdef Gauge rows, removals
+    # They come, but too late to tell what the client has.
+    cdef bint acks_are_late
     # Something went in; a removal or a piece, the smallest things there are, did not.
     cdef bint wrote, stuck
     cdef Parcel parcel
+    # Its entity has the priority 0.
+    cdef bint parcel_yields
     # What `undo` goes back to.
     cdef SnapCoder coder_before
     cdef Sweep sweep_before
@@ -59,15 +71,18 @@ cdef class Budget:
             raise MemoryError
         self.line_up(priority, urgent, gone, queue)
         for i in range(urgent.count):
-            if not self.attempt(&self.slots[urgent.key(i)], END, limit):
-                reason = f"it cannot wait, but does not fit in max_bytes, {self.max_bytes}"
-                raise EncodeError(reason, f"world[{self.slots[urgent.key(i)].id}]")
-        cdef bint crowded = queue.count or self.parcel is not None, removals = gone.count
+            self.hurry(urgent.key(i), queue, limit)
+        gone.sort()
+        queue.sort()
+        cdef bint crowded = queue.count or self.parcel is not None, removing = gone.count
         self.take_turns(gone, True, self.share(limit, 0.75) if crowded else limit)
-        self.stuck = not self.wrote and not crowded and removals
+        self.stuck = not self.wrote and not crowded and removing
         self.list_the_waiting(ledger, watch, self.share(limit, 0.125))
         self.lead(queue, limit)
         self.take_turns(queue, False, self.beside_the_parcel(limit))
+        if self.parcel is None and self.written() < limit // 2:
+            # All that is left seems too large for the room, however little it weighs.
+            self.lead(queue, limit)
         if self.parcel is None or not self.send_piece(limit):
             self.body.action(END)
         if self.stuck and not self.wrote:
@@ -75,13 +90,29 @@ cdef class Budget:
         self.body.frame.listed = self.body.bit(&self.body.c.stats.listed, self.body.frame.listed)
         return 0
 
+    cdef int hurry(self, size_t at, Pairs queue, size_t limit) except -1:
+        cdef Slot* slot = &self.slots[at]
+        # What a client's silence has made too large must not make its server raise.
+        cdef bint is_resent = slot.shown and not slot.doubt and (must_spawn(slot) or slot.missed)
+        if self.is_in_parcel(slot):
+            if is_resent:
+                return 0
+            self.parcel = None
+        if self.attempt(slot, END, limit):
+            return 0
+        if not is_resent:
+            reason = f"it cannot wait, but does not fit in max_bytes, {self.max_bytes}"
+            raise EncodeError(reason, f"world[{slot.id}]")
+        slot.weight, slot.missed = 1e38, True
+        return queue.add(heaviest_first(slot, self.now), at)
+
     cdef inline size_t share(self, size_t limit, double part) noexcept:
         """The limit that leaves the rest of the room for others."""
         cdef size_t written = min(self.written(), limit)
         return written + <size_t>(part * (limit - written))
 
     cdef size_t beside_the_parcel(self, size_t limit) noexcept:
-        if self.parcel is None:
+        if self.parcel is None or self.parcel_yields:
             return limit
         cdef size_t half = max(limit - self.share(limit, 0.5), <size_t>LEAST_BITS_FOR_A_PIECE)
         return limit - min(limit, half, 8 * self.parcel.missing + LEAST_BITS_FOR_A_PIECE)
@@ -100,20 +131,18 @@ cdef class Budget:
                 memcpy(&gain, &pattern, sizeof(gain))
             if gain == INFINITY:
                 urgent.add(i, 0)
-                if self.is_in_parcel(slot):
-                    self.parcel = None
+                continue
+            if self.is_in_parcel(slot):
+                self.parcel_yields = not gain
                 continue
             # What is on its way only has to go again if it turns out to be lost.
             if slot.sent < slot.since or slot.sent <= self.acked or not self.acked:
                 slot.weight += gain
-            if self.is_in_parcel(slot):
-                continue
             if slot.row == NULL or slot.doubt and slot.sent < slot.born:
                 gone.add(heaviest_first(slot, self.now), i)
             if slot.row != NULL:
                 queue.add(heaviest_first(slot, self.now), i)
-        gone.sort()
-        return queue.sort()
+        return 0
 
     cdef inline bint is_in_parcel(self, const Slot* slot) noexcept:
         return self.parcel is not None and self.parcel.entry.id == slot.id
@@ -124,63 +153,73 @@ cdef class Budget:
         cdef size_t i
         for i in range(queue.count):
             slot = &self.slots[queue.value(i)]
-            if self.admits(slot, slot.row) and not (slot.large and self.parcel is not None):
+            if slot.sent != self.now and self.admits(slot, slot.row) and (
+                self.may_wrap(slot) or not slot.large
+            ):
                 break
         else:
             return 0
         limit = self.beside_the_parcel(limit)
-        cdef bint small = self.written() + likely_bits(slot, self.typical) < self.share(limit, 0.25)
-        if small and not slot.missed:
-            slot.missed = True
-        elif not self.attempt(slot, END, limit):
+        if self.written() + likely_bits(slot, self.rows.typical) < self.share(limit, 0.25):
+            if not slot.missed:
+                return 0
+        if not self.attempt(slot, END, limit):
             slot.large = True
             # A parcel goes against the base, which a record in flight could still change.
-            if self.parcel is None and (must_spawn(slot) or slot.sent <= self.acked):
+            if self.may_wrap(slot) and (must_spawn(slot) or slot.sent <= self.acked):
                 self.parcel = wrap(self.body.layout, slot, self.now, self.body.limits)
+                self.parcel_yields = not slot.weight
                 slot.cost = min(8 * self.parcel.missing, <size_t>UINT32_MAX)
         return 0
 
+    cdef inline bint may_wrap(self, const Slot* slot) noexcept:
+        return self.parcel is None or self.parcel_yields and slot.weight
+
     cdef int take_turns(self, Pairs queue, bint removing, size_t limit) except -1:
         """Each round picks the heaviest that should fit, and codes them in order of id."""
+        cdef Gauge* gauge = &self.removals if removing else &self.rows
         cdef Pairs picked = new_pairs()
-        cdef size_t i, left, misses
-        cdef double room, cost
+        cdef size_t i, misses
         cdef Slot* slot
         cdef int round
-        # Those with no weight get only the room that an earlier round has left.
-        cdef bint any_weight
         for round in range(ROUNDS):
-            # Were the first guess too high, those with high ids would lose their turns.
-            room = <double>self.share(limit, 1 if round else 0.875) - self.written()
-            left = picked.count = misses = 0
-            any_weight = False
-            for i in range(queue.count):
-                slot = &self.slots[queue.value(i)]
-                if slot.sent == self.now or not removing and self.is_in_parcel(slot):
-                    continue
-                cost = BITS_OF_A_REMOVAL if removing else likely_bits(slot, self.typical)
-                if cost <= room and (slot.weight or not any_weight):
-                    any_weight = slot.weight != 0
-                    room -= cost
-                    picked.add(queue.value(i), 0)
-                else:
-                    queue.items[left] = queue.items[i]
-                    left += 1
-            queue.count = left
-            picked.sort()
+            # A little is left for the next round, in case the guesses are low.
+            self.pick(queue, picked, removing, self.share(limit, 1 if round > 1 else 0.9))
             self.body.expect_spawns(picked.count)
+            misses = 0
             for i in range(picked.count):
                 slot = &self.slots[picked.key(i)]
-                if removing or self.admits(slot, slot.row):
-                    action = OUST if removing and slot.row != NULL else END
-                    misses += not self.attempt(slot, action, limit)
-                if misses == MISSES_WHEN_FULL:
-                    break
-            if self.row_count:
-                self.typical = <double>self.row_bits / self.row_count
-            if misses == MISSES_WHEN_FULL or not picked.count:
+                action = OUST if removing and slot.row != NULL else END
+                if (removing or self.admits(slot, slot.row)) and (
+                    misses >= MISSES_WHEN_FULL or not self.attempt(slot, action, limit)
+                ):
+                    slot.missed, misses = True, misses + 1
+            if gauge.count:
+                gauge.typical = <double>gauge.bits / gauge.count
+            if misses >= MISSES_WHEN_FULL or not picked.count and round > 1 or not queue.count:
                 break
         return 0
+
+    cdef int pick(self, Pairs queue, Pairs picked, bint removing, size_t limit) except -1:
+        cdef double cost, room = <double>limit - self.written()
+        cdef size_t i, left = 0
+        cdef int tier = 0
+        cdef const Slot* slot
+        picked.count = 0
+        for i in range(queue.count):
+            slot = &self.slots[queue.value(i)]
+            if slot.sent == self.now or not removing and self.is_in_parcel(slot):
+                continue
+            cost = self.removals.typical if removing else likely_bits(slot, self.rows.typical)
+            if cost <= room and tier_of(slot) >= tier:
+                tier = tier if picked.count else tier_of(slot)
+                room -= cost
+                picked.add(queue.value(i), 0)
+            else:
+                queue.items[left] = queue.items[i]
+                left += 1
+        queue.count = left
+        return picked.sort()
 
     cdef inline bint admits(self, const Slot* slot, const SnapRow* row) noexcept:
         """Whether the client stays within its limits, whichever packets it has missed."""
@@ -214,9 +253,14 @@ cdef class Budget:
         self.wrote = True
         if kind != NULL:
             slot.cost = bits + 1 if action == CHANGE else 0
-            self.row_bits, self.row_count = self.row_bits + bits, self.row_count + 1
+        cdef Gauge* gauge = &self.removals if kind == NULL else &self.rows
+        if action != TOGGLE:
+            gauge.bits, gauge.count = gauge.bits + bits, gauge.count + 1
         if action != TOGGLE and action != OUST:
             self.count_in(slot, slot.row)
+            if self.acks_are_late and slot.since + MAX_AGE < self.now:
+                # Its larger states must in the end be taken for gone, or nothing could grow.
+                slot.claim = 0
             note_as_sent(slot, slot.row, self.now)
         return True
 
@@ -273,7 +317,7 @@ cdef class Budget:
         self.body.parcel(parcel)
         # It needs no END after it. Raw bytes lose a little to rounding.
         cdef int64_t room = limit + 15 - limit // 8192 - self.written()
-        room -= 2 * bits_of_a_place(parcel) + 2
+        room -= 2 * bits_of_a_place(parcel) + 1
         if room < 8:
             self.undo(NULL)
             self.stuck = True
@@ -283,10 +327,9 @@ cdef class Budget:
         code_piece(self.body)
         self.body.raw_bytes(<uint8_t*><char*>parcel.data + frame.offset, frame.length)
         slot.shown, slot.claim = True, max(slot.claim, parcel.entry.row.weight)
-        slot.weight = 0
-        if frame.promise:
-            self.draft.patch.add(&parcel.entry).stamp = self.now
-            slot.sent = self.now
+        slot.weight, slot.sent = 0, self.now
+        cdef SnapEntry* entry = self.draft.patch.add(&parcel.entry)
+        entry.stamp, entry.mark = self.now, IF_WHOLE
         return True
 
 
@@ -295,9 +338,7 @@ cdef object nothing_fits(size_t max_bytes):
 
 
 cdef inline double likely_bits(const Slot* slot, double typical) noexcept:
-    """The bits of its next record."""
-    if slot.row == NULL:
-        return BITS_OF_A_REMOVAL
+    """Of the next record of an entity that is there."""
     return slot.cost or typical + (slot.row.weight if must_spawn(slot) else 0)
 
 

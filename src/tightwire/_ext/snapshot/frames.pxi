@@ -26,8 +26,8 @@ cdef enum:
     UNMARKED
     # It has a row that the packet gave as the present one.
     FRESH
-    # It has a parcel's row, which the sender cannot yet count on, so it is for the view alone.
-    PREVIEW
+    # A sender's: it has a parcel's row, which counts only if the receiver has the whole parcel.
+    IF_WHOLE
     # It has no row, since it has left `visible`.
     HIDDEN
     # It has no row, but an entity that was first shown since its `born` stays in the view.
@@ -114,10 +114,10 @@ cdef class Frame:
     # The ids that are likely to change, ascending.
     cdef Pairs watch
     cdef Entries patch
-    # The piece that it carries, if any. With `promise`, the receiver then has the whole parcel.
+    # The piece that it carries, if any. With `whole`, the receiver then has all of the parcel.
     cdef Parcel parcel
     cdef size_t offset, length
-    cdef bint promise
+    cdef bint whole
 
     def __dealloc__(self):
         PyMem_Free(self.stats)
@@ -141,6 +141,12 @@ cdef Frame frame_after(const SnapLayout* layout, Frame baseline, bint last_use=F
     memcpy(frame.stats, layout.fresh_stats if baseline is None else <void*>baseline.stats,
            layout.stats_bytes)
     return frame
+
+
+cdef inline void confirm_parcel(Frame frame) noexcept:
+    """Sets the ack apart, so that the sender learns from any one that the parcel is whole."""
+    frame.whole = True
+    frame.digest ^= 0x80000000U
 
 
 cdef inline int ack_of(Frame frame) noexcept:

@@ -198,8 +198,7 @@ cdef class Inbound:
             if frame is None:
                 raise DecodeError("it builds on a packet that was never received", "snapshot")
             for i in range(frame.patch.count):
-                if frame.patch.items[i].mark != PREVIEW:
-                    entries.add(&frame.patch.items[i])
+                entries.add(&frame.patch.items[i])
             stand_on(standing, frame, self.ordered)
         return entries
 
@@ -241,6 +240,8 @@ cdef class Inbound:
             self.held.put(frame.sequence, frame)
         if frame.parcel is not None and not arrival.is_keyframe:
             frame.parcel.mark(frame.offset, frame.length)
+            if not (frame.parcel.missing or self.ordered):
+                confirm_parcel(frame)
         if frame.parcel is not None or anew or not frame.partial:
             self.parcel, frame.parcel = frame.parcel, None
         self.newest, self.baseline, self.standing = frame, arrival.baseline, arrival.standing

@@ -24,7 +24,7 @@ cdef struct Slot:
     # For a budget: the bits that it last took, and the priority that it has gained by waiting.
     uint32_t cost
     float weight
-    # It headed the queue and did not go; it did not fit even when it went first.
+    # It was picked and did not go; it did not fit even when it went first.
     uint8_t missed, large
     SnapEntry base
 
@@ -244,15 +244,18 @@ cdef class Ledger:
         snap_prefetch(self.glances, min(self.slots.count, 8 * frame.patch.count) * sizeof(Glance))
         for i in range(frame.patch.count + BATCH if self.slots.count else 0):
             if i >= BATCH:
-                self.merge_entry(frame.sequence, &frame.patch.items[i - BATCH], places[i % BATCH])
+                self.merge_entry(frame, &frame.patch.items[i - BATCH], places[i % BATCH])
             if i < frame.patch.count:
                 places[i % BATCH] = at = self.search(frame.patch.items[i].id, at)
                 snap_prefetch(self.slots.items + at, sizeof(Slot))
 
-    cdef inline void merge_entry(self, uint64_t sequence, SnapEntry* entry, size_t at) noexcept:
+    cdef inline void merge_entry(self, Frame frame, SnapEntry* entry, size_t at) noexcept:
         cdef Slot* slot = self.slots.items + at
-        if at < self.slots.count and slot.id == entry.id:
+        cdef uint64_t sequence = frame.sequence
+        cdef bint counts = entry.mark != IF_WHOLE or frame.whole
+        if counts and at < self.slots.count and slot.id == entry.id:
             slot.base, entry[0] = entry[0], slot.base
+            slot.base.mark = UNMARKED
             slot.doubt &= sequence < slot.born
             slot.settled = sequence >= slot.since and snap_rows_equal(slot.base.row, slot.row)
             self.glances[at].row = settled_row(slot)

@@ -18,17 +18,18 @@ cdef class Outbound:
     cdef Flight flight
     # The last ack of any sort, and the count of packets when it came.
     cdef int heard
-    cdef uint64_t heard_at, kept_at
+    cdef uint64_t heard_at, kept_at, acks_in_vain
     cdef Parcel parcel
+    cdef bint parcel_is_private
     # Something had to wait in the last packet.
     cdef bint congested
-    cdef double typical_bits
+    cdef double typical_bits, removal_bits
     cdef Digits digits
     cdef list trace
 
     def __cinit__(self):
         self.ledger, self.digits, self.flight = Ledger(), Digits(), Flight()
-        self.heard, self.typical_bits = -1, 64
+        self.heard, self.typical_bits, self.removal_bits = -1, 64, 3
 
     cdef bytes send(self, Scene scene, int64_t tick, size_t limit, Pairs priority):
         cdef uint64_t now = self.sent + 1
@@ -53,7 +54,7 @@ cdef class Outbound:
                 draft_of(body).write_everything(self.ledger, agenda.slots, self.watch())
                 packet = self.end(body)
         if packet is None or <size_t>len(packet) > limit:
-            budget = self.ration(agenda, limit, tick, priority)
+            budget = self.ration(agenda, scene, limit, tick, priority)
             body = budget.body
             packet = self.end(body)
             if packet is None or <size_t>len(packet) > limit:
@@ -64,6 +65,8 @@ cdef class Outbound:
         # From here on nothing can fail.
         self.take_stock(agenda, body.frame, budget, len(packet))
         self.ledger.take(agenda, scene)
+        if self.parcel is not None and self.parcel.sequence == now:
+            self.parcel_is_private = scene.owns(self.parcel.entry.id)
         self.sent = now
         if self.ordered:
             self.merge(body.frame)
@@ -79,9 +82,11 @@ cdef class Outbound:
 
     cdef double guess_bits(self, Agenda agenda) noexcept:
         cdef double bits = 0
+        cdef const Slot* slot
         cdef size_t i
         for i in range(agenda.slots.count):
-            bits += likely_bits(&agenda.slots.items[i], self.typical_bits)
+            slot = &agenda.slots.items[i]
+            bits += self.removal_bits if slot.row == NULL else likely_bits(slot, self.typical_bits)
         return bits
 
     cdef Body begin(self, size_t limit, bint partial, int64_t tick):
@@ -135,28 +140,31 @@ cdef class Outbound:
         body.frame.digest = digest_of(crc, 0)
         return packet
 
-    cdef Budget ration(self, Agenda agenda, size_t limit, int64_t tick, Pairs priority):
+    cdef Budget ration(self, Agenda agenda, Scene scene, size_t limit, int64_t tick, Pairs weights):
         cdef Budget budget = Budget.__new__(Budget)
         self.digits.grow(limit)
         budget.body = self.begin(limit, True, tick)
         budget.draft, budget.agenda = draft_of(budget.body), agenda
         budget.slots, budget.max_bytes = agenda.slots.items, limit
-        budget.now, budget.typical = self.sent + 1, self.typical_bits
+        budget.now, budget.acks_are_late = self.sent + 1, self.acks_in_vain > MAX_AGE
+        budget.rows.typical, budget.removals.typical = self.typical_bits, self.removal_bits
         budget.acked = 0 if self.baseline is None else self.baseline.sequence
-        budget.parcel = self.parcel if self.parcel_is_wanted(agenda) else None
+        budget.parcel = self.parcel if self.parcel_is_wanted(agenda, scene) else None
         cdef int64_t bits = 8 * (<int64_t>limit - <int64_t>self.overhead()) - CLOSING_BITS
         if self.ordered or self.baseline is None:
             bits += 16
-        budget.fill(self.ledger, self.watch(), priority, max(bits, 0))
+        budget.fill(self.ledger, self.watch(), weights, max(bits, 0))
         return budget
 
-    cdef bint parcel_is_wanted(self, Agenda agenda) noexcept:
+    cdef bint parcel_is_wanted(self, Agenda agenda, Scene scene) noexcept:
         cdef Parcel parcel = self.parcel
         cdef size_t cursor = 0
         if parcel is None:
             return False
         cdef const Slot* slot = agenda.slots.find(parcel.entry.id, &cursor)
         if slot == NULL or slot.row == NULL or slot.born != parcel.entry.born:
+            return False
+        if self.parcel_is_private and not scene.owns(slot.id):
             return False
         if slot.row.packed_bytes < min(parcel.missing, parcel.entry.row.packed_bytes // 2):
             return False
@@ -168,7 +176,8 @@ cdef class Outbound:
     cdef void take_stock(self, Agenda agenda, Frame frame, Budget budget, size_t size) noexcept:
         cdef size_t i
         cdef Slot* slot
-        self.parcel, self.congested = None if budget is None else budget.parcel, False
+        self.parcel = None if budget is None else budget.parcel
+        self.congested = self.parcel is not None
         for i in range(agenda.slots.count):
             slot = &agenda.slots.items[i]
             if budget is None:
@@ -178,8 +187,9 @@ cdef class Outbound:
         if budget is None and agenda.slots.count:
             self.typical_bits = 8.0 * size / agenda.slots.count + 4
         elif budget is not None:
-            self.typical_bits = budget.typical
+            self.typical_bits, self.removal_bits = budget.rows.typical, budget.removals.typical
         if frame.parcel is not None:
+            frame.whole &= self.ordered
             frame.parcel.laps += frame.offset == 0 and frame.parcel.cursor != 0
             frame.parcel.cursor = frame.offset + frame.length
 
@@ -198,7 +208,12 @@ cdef class Outbound:
             return
         self.heard, self.heard_at = ack, self.sent
         cdef Frame frame = self.flight.get(self.sent - (self.sent - ack) % ACK_SEQUENCES)
-        if frame is not None and ack_of(frame) == ack:
+        if frame is not None and frame.parcel is not None and ack_of(frame) ^ 0x8000 == ack:
+            confirm_parcel(frame)
+        if frame is None or ack_of(frame) != ack:
+            self.acks_in_vain += 1
+        else:
+            self.acks_in_vain = 0
             self.flight.drop_up_to(frame.sequence)
             self.merge(frame)
 
@@ -214,11 +229,13 @@ cdef class Outbound:
         stand_on(&self.standing, frame, self.ordered)
         self.baseline = frame
         cdef size_t cursor = 0
+        cdef Slot* slot
         if frame.parcel is not None and frame.parcel is self.parcel:
             self.parcel.mark(frame.offset, frame.length)
-            if frame.promise:
-                self.ledger.find(self.parcel.entry.id, &cursor).cost = 0
-                self.parcel = None
+            if frame.whole:
+                # Pieces that are still in flight can only give the base this same row.
+                slot = self.ledger.find(self.parcel.entry.id, &cursor)
+                slot.cost, slot.sent, self.parcel = 0, frame.sequence, None
         frame.patch, frame.parcel = None, None
 
     cdef bytes keyframe(self):

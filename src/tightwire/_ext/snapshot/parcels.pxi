@@ -51,7 +51,7 @@ cdef int cut_piece(Frame frame, size_t most) except -1:
     while end < size and end - start < most and not have[end]:
         end += 1
     frame.offset, frame.length = start, end - start
-    frame.promise = frame.length == parcel.missing
+    frame.whole = frame.length == parcel.missing
     return 0
 
 
@@ -64,7 +64,6 @@ cdef int code_piece(Body body) except -1:
     cdef Frame frame = body.frame
     frame.offset = body.raw(bits_of_a_place(frame.parcel), frame.offset)
     frame.length = body.raw(bits_of_a_place(frame.parcel), frame.length)
-    frame.promise = body.raw(1, frame.promise)
     return body.require(frame.offset + frame.length <= <size_t>len(frame.parcel.data))
 
 
@@ -83,7 +82,7 @@ cdef int read_piece(Body body, Parcel held, SnapMap* base, Entries records) exce
         if not have[frame.offset + i]:
             data[frame.offset + i] = (<char*>piece)[i]
     if parcel.count_missing(frame.offset, frame.length) < parcel.missing:
-        return body.require(not frame.promise)
+        return body.require(True)
 
     cdef Body inner
     if parcel.missing:
@@ -94,5 +93,5 @@ cdef int read_piece(Body body, Parcel held, SnapMap* base, Entries records) exce
         code_contents(inner, parcel, 0, 0, base, NULL, NULL)
         inner.require_end()
     cdef SnapEntry* entry = records.add(&parcel.entry)
-    entry.stamp, entry.mark = frame.sequence, UNMARKED if frame.promise else PREVIEW
+    entry.stamp, entry.mark = frame.sequence, UNMARKED
     return 0

@@ -182,6 +182,8 @@ cdef class Scene:
     """What one client is to have. Its rows are borrowed from the capture's variants."""
 
     cdef Rows rows, seen, owned
+    # Places in `rows`.
+    cdef Pairs own
     cdef Resident* items
     cdef size_t count
     cdef bint copied
@@ -190,8 +192,13 @@ cdef class Scene:
         if self.copied:
             PyMem_Free(self.items)
 
-    cdef int pick(self, Pairs visible, Pairs owned) except -1:
-        """Places in `rows`. Without `visible` it takes all."""
+    cdef bint owns(self, uint32_t id) noexcept:
+        """Whether the client gets the entity's `OwnerOnly` fields. It must be in the world."""
+        cdef size_t cursor = 0, at = self.rows.find(id) - self.rows.items
+        return self.owned is not None and self.own.has(at, &cursor)
+
+    cdef int pick(self, Pairs visible) except -1:
+        """It has places in `rows`, or is None for all."""
         if visible is None and self.seen is self.rows:
             self.items, self.count = self.rows.items, self.rows.count
             return 0
@@ -202,7 +209,9 @@ cdef class Scene:
             at = i if visible is None else visible.key(i)
             if i and visible is not None and at == visible.key(i - 1):
                 continue
-            source = self.owned if self.owned is not None and owned.has(at, &cursor) else self.seen
+            source = self.seen
+            if self.owned is not None and self.own.has(at, &cursor):
+                source = self.owned
             if likely(source.items[at].row != NULL):
                 self.items[self.count] = source.items[at]
                 self.count += 1

@@ -110,11 +110,13 @@ cdef class SnapshotSender:
             scene.rows = source.rows_of(as_dict(world, "a world must map ids to entities"), None)
         cdef EntityLayout layout = self.layout_in(source)
         cdef Pairs shown = None if visible is None else scene.rows.places_of(visible, "visible")
-        cdef Pairs own = None if owned is None else scene.rows.places_of(owned, "owned")
+        if isinstance(owned, Mapping) and bool in map(type, owned.values()):
+            raise EncodeError("it must be ids, not map them to True and False", "owned")
+        scene.own = None if owned is None else scene.rows.places_of(owned, "owned")
         scene.seen = source.variant(scene.rows, layout if layout.public is None else layout.public)
-        if layout.public is not None and own is not None and own.count:
+        if layout.public is not None and scene.own is not None and scene.own.count:
             scene.owned = source.variant(scene.rows, layout)
-        scene.pick(shown, own)
+        scene.pick(shown)
         return scene
 
     cdef EntityLayout layout_in(self, SnapshotWorld world):

@@ -176,7 +176,8 @@ static size_t snap_look_up_items(const SnapItems *now, size_t i, SnapItems *old)
         for (size_t j = old->count - old->group + 1; old->by_hash && j--;)
             old->by_hash[snap_hash_items(old, j, old)] = (uint32_t)j + 1;
     }
-    /* Another item may have taken this one's place in the table, but hardly those of the next too. */
+    /* Another item may have taken this one's place in the table, but hardly those of the next too.
+     */
     for (size_t on = 0; old->by_hash && on < TRIES && i + on + old->group <= now->count; on++) {
         size_t found = old->by_hash[snap_hash_items(now, i + on, old)];
         if (found > on && snap_run(now, i, old, found - 1 - on, old->group) == old->group)

@@ -54,7 +54,7 @@ cdef class View:
             if i < records and (j == old.count or patch.items[i].id <= old.key(j)):
                 j += j < old.count and patch.items[i].id == old.key(j)
                 self.consider(update, &patch.items[i], frame.sequence, anew)
-                if not ordered or patch.items[i].mark == PREVIEW or patch.items[i].mark == OUSTED:
+                if not ordered or patch.items[i].mark == OUSTED:
                     update.unsettled.add(patch.items[i].id, now)
                 i += 1
                 continue

@@ -319,10 +319,8 @@ namespace Tightwire.Internal
             Parcel parcel = ReadParcel(held);
             int width = Bits.Width((ulong)parcel.Data.Length);
             long offset = Coder.Raw(width), length = Coder.Raw(width);
-            bool isPromised = Coder.Raw(1) == 1;
             if (ReadBytes(parcel, offset, length) < parcel.Missing)
             {
-                Require(!isPromised);
                 return;
             }
             if (parcel.Missing > 0)
@@ -330,7 +328,7 @@ namespace Tightwire.Internal
                 new BodyReader(layout, limits, view).Open(parcel, known);
             }
             ref Entry entry = ref records.Add(parcel.Entry);
-            (entry.Stamp, entry.Mark) = (frame.Sequence, isPromised ? Mark.None : Mark.Preview);
+            (entry.Stamp, entry.Mark) = (frame.Sequence, Mark.None);
         }
 
         private void Open(Parcel parcel, EntryMap entries)

@@ -12,9 +12,6 @@ namespace Tightwire.Internal
         // The packet gave its row as the present one.
         Fresh,
 
-        // It has a parcel's row, which the sender cannot yet count on, so it is for the view alone.
-        Preview,
-
         // It has no row, since it went out of sight.
         Hidden,
 

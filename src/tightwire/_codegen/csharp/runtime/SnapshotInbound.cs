@@ -131,6 +131,8 @@ namespace Tightwire.Internal
                 held[frame.Sequence % held.Length] = frame;
             }
             frame.Parcel?.Gain(frame.Offset, frame.Length);
+            // So the ack tells the sender that the parcel is whole.
+            frame.Digest ^= frame.Parcel?.Missing == 0 && !ordered ? 1u << 31 : 0;
             if (frame.Parcel != null || anew || !frame.IsPartial)
             {
                 (parcel, frame.Parcel) = (frame.Parcel, null);
@@ -337,10 +339,7 @@ namespace Tightwire.Internal
         {
             foreach (ref Entry entry in frame.Patch.All)
             {
-                if (entry.Mark != Mark.Preview)
-                {
-                    known.Swap(ref displaced.Add(entry));
-                }
+                known.Swap(ref displaced.Add(entry));
             }
             ref Standing now = ref arrival.Standing;
             now.Horizon = frame.IsPartial ? now.Horizon : frame.IsKeyframe ? 1 : frame.Sequence;

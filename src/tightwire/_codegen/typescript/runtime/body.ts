@@ -133,15 +133,11 @@ export class SnapshotBody {
     const size = parcel.data.length;
     const start = coder.raw(widthOf(size));
     const end = start + coder.raw(widthOf(size));
-    const promise = coder.chunk(1);
     if (end > size) refuseSnapshot();
-    if (this.readBytes(parcel, start, end).gained < parcel.missing) {
-      return promise ? refuseSnapshot() : null;
-    }
+    if (this.readBytes(parcel, start, end).gained < parcel.missing) return null;
     if (parcel.missing)
       parcel.entry = new SnapshotBody(this.layout, this.limits).open(parcel, base);
-    const mark = promise ? MARK.none : MARK.preview;
-    return { ...parcel.entry!, stamp: this.frame.sequence, mark };
+    return { ...parcel.entry!, stamp: this.frame.sequence, mark: MARK.none };
   }
 
   private open({ data, sequence }: Parcel, base: Base): Entry {

@@ -13,14 +13,12 @@ export const MARK = {
   none: 0,
   /** The packet gave its row as the present one. */
   fresh: 1,
-  /** It has a parcel's row, which the sender cannot yet count on, so it is for the view alone. */
-  preview: 2,
   /** It has no row, since it left `visible`. */
-  hidden: 3,
+  hidden: 2,
   /** It has no row, but an entity that was first shown since its `born` stays in the view. */
-  ousted: 4,
+  ousted: 3,
   /** A keyframe says that its row is not the present one. */
-  stale: 5,
+  stale: 4,
 } as const;
 
 /** What a packet says of one id. With no row, it is a removal. */

@@ -212,7 +212,6 @@ export class Inbound<T> {
         const { patch, partial, isKeyframe, sequence, digest } = merged[i]!;
         for (let j = 0; j < patch.length; j++) {
           const entry = patch[j]!;
-          if (entry.mark === MARK.preview) continue;
           displaced[count++] = base.exchange(entry.id, entry) ?? removal(entry.id, 0);
         }
         if (!partial) horizon = isKeyframe ? 1 : sequence;
@@ -243,6 +242,8 @@ export class Inbound<T> {
       const { parcel, start, end, gained } = frame.piece;
       parcel.have.fill(1, start, end);
       parcel.missing -= gained;
+      // So the ack tells the sender that the parcel is whole.
+      if (!parcel.missing && !this.ordered) frame.digest ^= 1 << 31;
       this.parcel = parcel;
       frame.piece = null;
     } else if (!frame.partial) {
