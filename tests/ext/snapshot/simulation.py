@@ -23,6 +23,7 @@ class Truth:
     """What a packet was made from. A life is an entity's time with its id."""
 
     server: int
+    sent: int
     tick: int | None
     budgeted: bool
     visible: dict
@@ -79,7 +80,7 @@ class Server:
         )
         assert len(packet) <= (max_bytes or len(packet))
         visible = {id: world[id] for id in ids}
-        return packet, Truth(self.number, tick, bool(max_bytes), visible, self.lives)
+        return packet, Truth(self.number, self.now, tick, bool(max_bytes), visible, self.lives)
 
 
 class Client:
@@ -87,7 +88,7 @@ class Client:
 
     def __init__(self, server, counts, streams):
         self.receiver = tw.SnapshotReceiver(Entity, ordered=server.ordered, **server.limits)
-        self.counts, self.packets = counts, []
+        self.counts, self.packets, self.started = counts, [], server.now
         self.model, self.lives, self.server = {}, {}, None
         # A damaged packet has been taken, and no right world has come since.
         self.tainted = self.refused = False
@@ -159,6 +160,9 @@ class Client:
         self.lives = {
             id: life if id in stale else truth.lives[id] for id, life in self.lives.items()
         }
+        if truth.sent < self.started:
+            # The receiver before this one may since have acknowledged what became of these.
+            self.lives = dict.fromkeys(self.lives)
 
 
 def weather(rng):
