@@ -209,11 +209,15 @@ static void snap_sort(uint64_t *numbers, uint64_t *spare, size_t count) {
         sorted &= numbers[i - 1] >> 32 <= numbers[i] >> 32;
     }
     for (unsigned shift = 32; !sorted && shift < 64; shift += 8) {
-        if (!(varying >> shift & 255)) continue;
-        uint32_t starts[257] = {0};
-        for (size_t i = 0; i < count; i++) starts[(from[i] >> shift & 255) + 1]++;
-        for (size_t digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++) to[starts[from[i] >> shift & 255]++] = from[i];
+        uint32_t mask = (1u << snap_width(varying >> shift & 255)) - 1, starts[256], total = 0;
+        if (!mask) continue;
+        memset(starts, 0, (mask + 1) * sizeof *starts);
+        for (size_t i = 0; i < count; i++) starts[from[i] >> shift & mask]++;
+        for (uint32_t digit = 0; digit <= mask; digit++) {
+            total += starts[digit];
+            starts[digit] = total - starts[digit];
+        }
+        for (size_t i = 0; i < count; i++) to[starts[from[i] >> shift & mask]++] = from[i];
         uint64_t *done = to;
         to = from, from = done;
     }

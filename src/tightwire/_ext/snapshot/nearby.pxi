@@ -2,8 +2,8 @@
 
 cdef struct Point:
     double at[3]
-    # Its place in `Grid.ids`.
-    uint32_t id, name
+    # Its id over its place in `Grid.ids`.
+    uint64_t pair
 
 
 @cython.final
@@ -40,7 +40,7 @@ cdef class Grid:
             self.everywhere.add(id, name)
         elif isfinite(at[0]) and isfinite(at[1]) and isfinite(at[2]):
             memcpy(self.points[self.count].at, at, 3 * sizeof(double))
-            self.points[self.count].id, self.points[self.count].name = id, name
+            self.points[self.count].pair = <uint64_t>id << 32 | name
             self.count += 1
         return 0
 
@@ -112,21 +112,31 @@ cdef class Grid:
         # A little wider, for a point that only rounding puts inside the radius.
         cdef double reach = radius * (1 + 1e-9)
         cdef size_t left = self.cell(0, across - reach), right = self.cell(0, across + reach)
-        cdef size_t i, row, start, end
+        cdef size_t top = self.cell(1, down - reach), bottom = self.cell(1, down + reach)
+        cdef size_t i, row, count = self.everywhere.count
+        cdef const uint32_t* starts
         cdef const Point* point
+        for row in range(top, bottom + 1):
+            starts = self.starts + row * self.cells[0]
+            count += starts[right + 1] - starts[left]
+        found.reserve(2 * count + 1)
+        # In locals, or each store would make the compiler read them again.
+        cdef uint64_t* out = found.items
+        cdef double x0 = centre[0], y0 = centre[1], z0 = centre[2]
         for i in range(self.everywhere.count):
-            found.add(self.everywhere.key(i), self.everywhere.value(i))
-        for row in range(self.cell(1, down - reach), self.cell(1, down + reach) + 1):
-            start = self.starts[row * self.cells[0] + left]
-            end = self.starts[row * self.cells[0] + right + 1]
-            found.reserve(found.count + end - start)
-            for i in range(start, end):
+            out[i] = self.everywhere.items[i]
+        count = self.everywhere.count
+        for row in range(top, bottom + 1):
+            starts = self.starts + row * self.cells[0]
+            for i in range(starts[left], starts[right + 1]):
                 point = &self.points[i]
-                x, y, z = point.at[0] - centre[0], point.at[1] - centre[1], point.at[2] - centre[2]
-                found.items[found.count] = <uint64_t>point.id << 32 | point.name
-                found.count += x * x + y * y + z * z <= radius * radius
+                x, y, z = point.at[0] - x0, point.at[1] - y0, point.at[2] - z0
+                out[count] = point.pair
+                count += x * x + y * y + z * z <= radius * radius
+        found.count = count
         found.sort()
         cdef list ids = tw_new_list(found.count)
-        for i in range(found.count):
-            tw_add_item(ids, self.ids[found.value(i)])
+        cdef PyObject** names = PySequence_Fast_ITEMS(self.ids)
+        for i in range(count):
+            tw_add_item(ids, <object>names[found.value(i)])
         return ids
