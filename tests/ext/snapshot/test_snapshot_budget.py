@@ -5,7 +5,7 @@ import random
 import pytest
 
 import tightwire as tw
-from tests.ext.snapshot.game import Connection, Pickup, Player
+from tests.ext.snapshot.game import Connection, Game, Pickup, Player
 
 
 class Clock(tw.Message):
@@ -150,6 +150,26 @@ def test_removals_take_turns_when_acks_come_too_late():
     connection.send(dict.fromkeys(ids, 0))
     world = dict.fromkeys(ids[::2], 0)
     assert [connection.send(world, max_bytes=300) for _ in range(20)][-1] == world
+
+
+# With 3, 31 and 321, removals that are never acknowledged compete with pieces in tiny packets.
+@pytest.mark.parametrize("seed", [*range(40), 321])
+def test_world_that_comes_to_rest_arrives_whatever_the_budget_and_the_acks(seed):
+    rng = random.Random(seed)
+    max_bytes, lag = rng.choice([40, 40, 50, 64, 100, 300]), rng.choice([1, 3, 10, 70, 10_000])
+    ack_every, loss = rng.choice([1, 1, 3, 10]), rng.choice([0, 0.2])
+    ids = rng.choice([tuple(range(30)), tuple(rng.sample(range(2**32), 30))])
+    game = Game(seed, ids=ids, churn=0.7, large=rng.choice([0, 0.3]))
+    connection = Connection(lag=lag, ack_every=ack_every)
+    priority = {id: rng.choice([0, 0.1, 1, 5]) for id in ids} if lag < 64 else None
+    for tick in range(6000):
+        world = game.tick(0.2) if tick < 150 else game.world
+        options = {"max_bytes": max_bytes, "priority": priority, "tick": 10**9 + 3 * tick}
+        if rng.random() < loss:
+            connection.sender.encode(world, **options)
+        elif connection.send(world, **options) == world and tick > 150:
+            return
+    pytest.fail("it never arrived")
 
 
 def test_entity_can_grow_into_what_others_freed_when_acks_come_too_late():

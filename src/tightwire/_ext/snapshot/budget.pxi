@@ -75,7 +75,9 @@ cdef class Budget:
         gone.sort()
         queue.sort()
         cdef bint crowded = queue.count or self.parcel is not None, removing = gone.count
-        self.take_turns(gone, True, self.share(limit, 0.75) if crowded else limit)
+        # A quarter of a tiny packet holds no piece, so in every other one a parcel keeps its room.
+        cdef size_t for_removals = self.beside_the_parcel(limit) if self.now % 2 else limit
+        self.take_turns(gone, True, min(for_removals, self.share(limit, 0.75 if crowded else 1)))
         self.stuck = not self.wrote and not crowded and removing
         self.list_the_waiting(ledger, watch, self.share(limit, 0.125))
         self.lead(queue, limit)
@@ -211,7 +213,7 @@ cdef class Budget:
             if slot.sent == self.now or not removing and self.is_in_parcel(slot):
                 continue
             cost = self.removals.typical if removing else likely_bits(slot, self.rows.typical)
-            if cost <= room and tier_of(slot) >= tier:
+            if (cost <= room or removing and not picked.count) and tier_of(slot) >= tier:
                 tier = tier if picked.count else tier_of(slot)
                 room -= cost
                 picked.add(queue.value(i), 0)
