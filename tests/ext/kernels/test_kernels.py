@@ -12,7 +12,7 @@ bits 6d5c811898620e27
 integer_arrays 0944f87cfe006257
 float_arrays 61fa0cc766dd86e7
 steps e672a60ae8c6f3f0
-range_coder db73f30b0e40d756
+range_coder 69a57a98e872755f
 """
 
 
